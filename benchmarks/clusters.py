@@ -13,7 +13,7 @@ import time
 
 import numpy as np
 
-from lerobot_port.curation.matching import Identities, Identity, components, duplicate_pairs, scene_pairs
+from lerobot_port.health.matching import Identities, Identity, components, duplicate_pairs, scene_pairs
 from lerobot_port.meaning.vectors import Semantics
 from lerobot_port.measurements.fingerprints import LUMA_SIZE, fingerprint, key_steps
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from lerobot_port.curation.matching import Identities, Identity, components, duplicate_pairs, scene_pairs
 from lerobot_port.errors import DatasetError
+from lerobot_port.health.matching import Identities, Identity, components, duplicate_pairs, scene_pairs
 from lerobot_port.meaning.vectors import Semantics, VectorPart
 from lerobot_port.measurements.fingerprints import fingerprint
 from tests.support.copies import attempt, key_lumas, reencoded, resized

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import lerobot_port
-from lerobot_port.curation.matching import Identities, Identity, components, duplicate_pairs
+from lerobot_port.health.matching import Identities, Identity, components, duplicate_pairs
 from lerobot_port.measurements.fingerprints import fingerprint
 from lerobot_port.video.streams import read_frames
 from tests.support.copies import decoded, key_lumas, reencoded, resized

@@ -16,8 +16,8 @@ from lerobot_port.dataset.reader import Dataset
 from lerobot_port.documents import validate
 from lerobot_port.episode import Pixels
 from lerobot_port.errors import OptionError
+from lerobot_port.health.idle import IdleRule
 from lerobot_port.meaning.spec import Spec
-from lerobot_port.training.idle import IdleRule
 from lerobot_port.training.recipe import read_recipe
 from lerobot_port.video.fitting import ImagePlacement
 from tests.support.toy import (

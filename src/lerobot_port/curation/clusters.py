@@ -7,12 +7,12 @@ import numpy as np
 
 from lerobot_port import names
 from lerobot_port.curation.foreign import compute_identities
-from lerobot_port.curation.matching import Identities, Identity, components, duplicate_pairs
 from lerobot_port.curation.report import Fingerprints
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.records import EpisodeRecord
 from lerobot_port.episode import Array
 from lerobot_port.files import PathLike
+from lerobot_port.health.matching import Identities, Identity, components, duplicate_pairs
 from lerobot_port.remote.location import Location
 
 

@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from lerobot_port import names
-from lerobot_port.curation.matching import Identity
 from lerobot_port.dataset.images import has_one_channel
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.episode import Array
 from lerobot_port.errors import RESTORE, DatasetError
+from lerobot_port.health.matching import Identity
 from lerobot_port.meaning.vectors import Feature
 from lerobot_port.measurements.fingerprints import fingerprint, key_steps, trajectory_fingerprint
 from lerobot_port.progress import progress_bar

@@ -6,13 +6,13 @@ from typing import TypedDict, cast
 import numpy as np
 
 from lerobot_port.curation.clusters import Collection
-from lerobot_port.curation.matching import Identities, comparable, components, duplicate_pairs, on_both_sides
 from lerobot_port.curation.report import REPORT, ComparedDataset, Fingerprints, OverlapReport, SharedCluster
 from lerobot_port.curation.weaker import TextEncoder, load_encoder, shared_instructions, shared_scenes
 from lerobot_port.documents import to_json, validate
 from lerobot_port.episode import Array
 from lerobot_port.errors import DatasetError
 from lerobot_port.files import Json, PathLike, absolute, write_json
+from lerobot_port.health.matching import Identities, comparable, components, duplicate_pairs, on_both_sides
 from lerobot_port.redaction import without_logins
 from lerobot_port.status import Status
 from lerobot_port.writing.workspace import require_outside

@@ -10,7 +10,6 @@ import numpy as np
 from lerobot_port.curation.cameras import choose_cameras, find_cameras
 from lerobot_port.curation.clusters import Collection, cluster_labels, folder_name
 from lerobot_port.curation.inputs import Input
-from lerobot_port.curation.matching import Identities, components, duplicate_pairs, equal_pairs, on_both_sides
 from lerobot_port.curation.merge import join_inputs
 from lerobot_port.curation.overlap import compare
 from lerobot_port.dataset.records import EpisodeRecord
@@ -18,6 +17,7 @@ from lerobot_port.dataset.selection import EpisodeFilter, NothingSelected, liste
 from lerobot_port.episode import Array
 from lerobot_port.errors import MAX_QUARANTINED, DatasetError, OptionError
 from lerobot_port.files import Json, PathLike
+from lerobot_port.health.matching import Identities, components, duplicate_pairs, equal_pairs, on_both_sides
 from lerobot_port.status import Status
 from lerobot_port.writing.derive import EpisodeSet, derive
 from lerobot_port.writing.summary import DatasetSummary, summary_at

@@ -12,13 +12,13 @@ import numpy as np
 from lerobot_port.curation.cameras import choose_cameras
 from lerobot_port.curation.clusters import Collection
 from lerobot_port.curation.inputs import Input
-from lerobot_port.curation.matching import Identities, components, duplicate_pairs, equal_pairs, scene_pairs
 from lerobot_port.curation.overlap import compare
 from lerobot_port.curation.weaker import wordings
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.episode import Array
 from lerobot_port.errors import MAX_QUARANTINED, OptionError
 from lerobot_port.files import PathLike
+from lerobot_port.health.matching import Identities, components, duplicate_pairs, equal_pairs, scene_pairs
 from lerobot_port.writing.derive import derive
 from lerobot_port.writing.summary import DatasetSummary, summary_of
 from lerobot_port.writing.workspace import new_folder

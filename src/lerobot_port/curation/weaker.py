@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from lerobot_port.curation.clusters import Collection
-from lerobot_port.curation.matching import Identities, components, on_both_sides, scene_pairs
 from lerobot_port.curation.report import WeakerOverlap
 from lerobot_port.dataset.selection import plain_wording
 from lerobot_port.episode import Array
 from lerobot_port.errors import OptionError
+from lerobot_port.health.matching import Identities, components, on_both_sides, scene_pairs
 from lerobot_port.status import Status
 
 TextEncoder = Callable[[list[str]], Array]

@@ -12,10 +12,10 @@ from lerobot_port.dataset.pieces import joined
 from lerobot_port.dataset.selection import EpisodeFilter, listed
 from lerobot_port.errors import OptionError
 from lerobot_port.files import PathLike
+from lerobot_port.health.idle import IdleRule
 from lerobot_port.training.anchors import find_runs
 from lerobot_port.training.describing import choice_of, described_plan
 from lerobot_port.training.holdout import split_plan
-from lerobot_port.training.idle import IdleRule
 from lerobot_port.training.normalizer import Normalize, normalizer_for
 from lerobot_port.training.plan import LoadOptions
 from lerobot_port.training.recipe import is_recipe, read_recipe

@@ -9,9 +9,9 @@ from lerobot_port.dataset.mistakes import not_a_recipe
 from lerobot_port.documents import from_json, read_yaml
 from lerobot_port.errors import DocumentError, OptionError
 from lerobot_port.files import Json, PathLike
+from lerobot_port.health.idle import IdleRule
 from lerobot_port.names import INFO
 from lerobot_port.redaction import is_url, without_logins
-from lerobot_port.training.idle import IdleRule
 
 BUILT = "recipe.yaml"
 SHIPPED = Path(__file__).with_name("recipes")
