@@ -23,6 +23,7 @@ os.environ.update(
     NO_GCE_CHECK="true",
     RAY_USAGE_STATS_ENABLED="0",
     WANDB_MODE="disabled",
+    COLUMNS="10000",  # no sentence is wrapped, except where a test sets a width
     OMP_NUM_THREADS="1",
     OPENBLAS_NUM_THREADS="1",
 )
