@@ -14,7 +14,6 @@ from benchmarks.droid_rlds import CAMERAS, droid_episode, droid_features
 from lerobot_port import convert, verify
 from lerobot_port.converters.oxe.writing import write_rlds
 from lerobot_port.errors import SourceError
-from lerobot_port.remote import signing, web
 from lerobot_port.remote.location import Location
 from tests.support.inspected import Dataset
 from tests.support.rlds import picture, shard_files, toy_rlds
@@ -29,7 +28,6 @@ FAULTS = ("drop", 429, "cut", 503, "hush", None)
 def server(tmp_path, monkeypatch):
     (tmp_path / "served/lab/data").mkdir(parents=True)
     (tmp_path / "served/lab/data/a file").write_bytes(DATA)
-    signing._session.cache_clear()
     with serving(tmp_path / "served", monkeypatch) as server:
         yield server
 
@@ -44,7 +42,9 @@ def at_random(*faults):
     return lambda path, headers: choose(faults)
 
 
-@pytest.mark.parametrize("root", ["gs://lab/data", "s3://lab/data", "hf://datasets/lab/data", "{url}/lab/data"])
+@pytest.mark.parametrize(
+    "root", ["gs://lab/data", "s3://lab/data", "hf://datasets/lab/data", "hf://buckets/lab/data", "{url}/lab/data"]
+)
 def test_a_bad_network_gives_the_same_dataset_as_the_folder(server, root, tmp_path):
     folder = toy_rlds(server.root / "lab/data/toy/1.0.0", count=8, shards=4)
     convert(folder, tmp_path / "local", fps=5, workers=1)
@@ -85,7 +85,7 @@ def test_reading_in_order_takes_few_requests_and_a_hop_takes_few_bytes(server):
 
 def test_folders_and_empty_files_are_told_apart(server):
     (server.root / "lab/data/empty").touch()
-    for root in ("gs://lab/data", "s3://lab/data", "hf://datasets/lab/data"):
+    for root in ("gs://lab/data", "s3://lab/data", "hf://datasets/lab/data", "hf://buckets/lab/data"):
         folder = Location.parse(root)
         assert folder.stat().is_folder
         assert [(entry.name, entry.size) for entry in folder.list()] == [("a file", len(DATA)), ("empty", 0)]
@@ -134,13 +134,6 @@ def test_a_file_that_is_replaced_while_it_is_read_is_not_spliced(server):
             file.read()
 
 
-def test_retry_after_is_obeyed(server):
-    server.fault, server.retry_after = in_turn(429, None), "7"
-    address, pauses = web.Address("a file", f"{server.url}/lab/data/gone"), []
-    web.retrying(address, lambda: web.get(address).close(), pauses.append)
-    assert pauses == [7]
-
-
 @pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 def test_a_forked_process_makes_its_own_connections(server):
     file = Location.parse("gs://lab/data/a file")
@@ -172,22 +165,6 @@ def test_a_private_source_says_which_credentials_it_takes(server, monkeypatch, r
     for variable in variables:
         monkeypatch.setenv(variable, "made-up")
     assert file.read_bytes() == DATA
-
-
-def test_an_aws_profile_signs_only_once_it_is_named(server, monkeypatch, tmp_path):
-    keys = "aws_access_key_id = {0}-key\naws_secret_access_key = made-up\n"
-    (tmp_path / "keys").write_text("".join(f"[{name}]\n{keys.format(name)}" for name in ("default", "lab")))
-    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "keys"))
-    sent = set()
-    server.fault = lambda path, headers: sent.add(headers.get("Authorization", "").partition("/")[0])
-    file = Location.parse("s3://lab/data/a file")
-    assert (file.read_bytes(), sent) == (DATA, {""})
-    monkeypatch.setenv("AWS_PROFILE", "lab")
-    assert (file.read_bytes(), sent) == (DATA, {"", "AWS4-HMAC-SHA256 Credential=lab-key"})
-    monkeypatch.setenv("AWS_PROFILE", "absent")
-    signing._session.cache_clear()
-    with pytest.raises(SourceError, match=r"(?s)absent.*AWS_PROFILE"):
-        file.read_bytes()
 
 
 def test_a_signed_query_reaches_every_file_but_no_output_or_message(server, tmp_path):

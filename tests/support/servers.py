@@ -6,7 +6,9 @@ import re
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, unquote, urlsplit
+from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import parse_qs, quote, unquote, urlsplit
 from xml.sax.saxutils import escape
 
 PAGE = 3
@@ -32,56 +34,72 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
         elif isinstance(self.fault, int):
             self.answer(self.fault, b"no", {"Retry-After": self.server.retry_after})
+        elif isinstance(self.fault, tuple):
+            self.answer(self.fault[0], b"no", self.fault[1])
         elif "list-type" in query:
             self.bucket_listing(path, query)
-        elif tree := re.fullmatch(r"/api/datasets/([^/]+/[^/]+)/tree/main(.*)", path):
-            self.hub_listing(self.server.root / (tree[1] + tree[2]), int(query.get("cursor", 0)))
-        elif file := re.fullmatch(r"/datasets/([^/]+/[^/]+)/resolve/main(.*)", path):
-            self.answer(302, b"", {"Location": f"/{file[1]}{file[2]}"})
+        elif tree := re.fullmatch(r"/api/(?:datasets/([^/]+/[^/]+)/tree/main|buckets/([^/]+/[^/]+)/tree)/?(.*)", path):
+            self.hub_listing(self.server.root / (tree[1] or tree[2]), tree[3], query)
+        elif file := re.fullmatch(r"/(?:datasets/([^/]+/[^/]+)/resolve/main|buckets/([^/]+/[^/]+)/resolve)(.*)", path):
+            self.resolve(f"/{file[1] or file[2]}{file[3]}")
+        elif query.get("signature", self.server.signature) != self.server.signature:
+            self.answer(403, b"expired")
         else:
             self.file(self.server.root / path.lstrip("/"))
 
+    def resolve(self, path):
+        """Changing the server's `signature` makes the addresses given out so far expire."""
+        headers = {"Location": f"{quote(path)}?signature={self.server.signature}"}
+        if self.server.policy:
+            headers |= {"RateLimit": '"resolvers";r=1;t=1', "RateLimit-Policy": self.server.policy}
+        self.answer(302, b"", headers)
+
     def file(self, path):
         if not path.is_file():
-            return self.answer(404, b"")
+            return self.answer(self.server.absent, b"")
         data = path.read_bytes()
         headers = {"ETag": f'"{hashlib.md5(data).hexdigest()}"'}
-        asked = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
+        asked = re.fullmatch(r"bytes=(\d*)-(\d*)", self.headers.get("Range", ""))
         if not asked or not self.server.ranges:
             return self.answer(200, data, headers)
-        start, stop = int(asked[1]), min(int(asked[2]) + 1, len(data))
+        start = int(asked[1]) if asked[1] else max(len(data) - int(asked[2]), 0)
+        stop = min(int(asked[2]) + 1, len(data)) if asked[1] and asked[2] else len(data)
         if start >= len(data):
             return self.answer(416, b"", headers | {"Content-Range": f"bytes */{len(data)}"})
         return self.answer(206, data[start:stop], headers | {"Content-Range": f"bytes {start}-{stop - 1}/{len(data)}"})
 
     def bucket_listing(self, bucket, query):
-        prefix, start = query.get("prefix", ""), int(query.get("continuation-token", 0))
-        children = sorted((self.server.root / bucket.strip("/") / prefix).glob("*"))
+        if self.server.absent == 403:
+            return self.answer(403, b"")
+        root, start = self.server.root / bucket.strip("/"), int(query.get("continuation-token", 0))
+        folder, page = root / query.get("prefix", ""), self.server.page
+        children = sorted(folder.glob("*") if "delimiter" in query else filter(Path.is_file, folder.rglob("*")))
         items = [
-            f"<CommonPrefixes><Prefix>{escape(prefix + child.name)}/</Prefix></CommonPrefixes>"
+            f"<CommonPrefixes><Prefix>{escape(str(child.relative_to(root)))}/</Prefix></CommonPrefixes>"
             if child.is_dir()
-            else f"<Contents><Key>{escape(prefix + child.name)}</Key><Size>{child.stat().st_size}</Size>"
+            else f"<Contents><Key>{escape(str(child.relative_to(root)))}</Key><Size>{child.stat().st_size}</Size>"
             f'<ETag>"{hashlib.md5(child.read_bytes()).hexdigest()}"</ETag></Contents>'
-            for child in children[start : start + PAGE]
+            for child in children[start : start + page]
         ]
-        if start + PAGE < len(children):
-            items.append(f"<NextContinuationToken>{start + PAGE}</NextContinuationToken>")
+        if start + page < len(children):
+            items.append(f"<NextContinuationToken>{start + page}</NextContinuationToken>")
         body = f'<ListBucketResult xmlns="http://doc.s3.amazonaws.com/2006-03-01">{"".join(items)}</ListBucketResult>'
-        self.answer(200, body.encode())
+        return self.answer(200, body.encode())
 
-    def hub_listing(self, folder, start):
-        children = sorted(folder.glob("*"))
+    def hub_listing(self, root, folder, query):
+        recursive, start, page = query.get("recursive", "false"), int(query.get("cursor", 0)), self.server.page
+        children = sorted((root / folder).glob("**/*" if recursive.lower() == "true" else "*"))
         items = [
             {
                 "type": "directory" if c.is_dir() else "file",
-                "path": c.name,
+                "path": str(c.relative_to(root)),
                 "size": c.stat().st_size,
-                "oid": str(c.stat().st_mtime_ns),
+                **dict.fromkeys(["oid", "xetHash"], str(c.stat().st_mtime_ns)),
             }
-            for c in children[start : start + PAGE]
+            for c in children[start : start + page]
         ]
-        link = f'<{self.server.url}{urlsplit(self.path).path}?cursor={start + PAGE}>; rel="next"'
-        more = {"Link": link} if start + PAGE < len(children) else {}
+        link = f'<{self.server.url}{urlsplit(self.path).path}?recursive={recursive}&cursor={start + page}>; rel="next"'
+        more = {"Link": link} if start + page < len(children) else {}
         self.answer(200 if children else 404, json.dumps(items).encode(), more)
 
     def answer(self, status, body, headers=None):
@@ -99,10 +117,18 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 256
+    page = PAGE  # entries of a listing
+    absent = 404  # 403 makes it a bucket that may not be listed
+    signature = "first"
+    policy = ""  # the Hub's RateLimit-Policy header
+
+
 @contextmanager
 def serving(root, monkeypatch):
     """Points gs://, s3:// and hf:// at the server. A bucket, or a Hub owner, is a folder of `root`."""
-    server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+    server = _Server(("127.0.0.1", 0), _Handler)
     server.root, server.url = root, f"http://127.0.0.1:{server.server_port}"
     server.requests, server.sent, server.ranges, server.retry_after = [], 0, True, "0"
     server.fault = lambda path, headers: None
@@ -118,6 +144,7 @@ def serving(root, monkeypatch):
         monkeypatch.delenv(variable, raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr("lerobot_port.remote.web.FIRST_WAIT_S", 0)
+    monkeypatch.setattr("huggingface_hub.utils._http.time", SimpleNamespace(sleep=lambda seconds: None))
     thread = threading.Thread(target=server.serve_forever, args=(0.01,))
     thread.start()
     try:

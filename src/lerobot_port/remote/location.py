@@ -9,18 +9,32 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 from urllib.parse import unquote, urlsplit
 
 from lerobot_port.errors import SourceError
 from lerobot_port.files import PathLike
 
-if TYPE_CHECKING:
-    from lerobot_port.remote.stores import WebStore
-
 SCHEMES = ("gs", "s3", "hf", "https", "http")
 _URL = re.compile(r"\s*([A-Za-z][A-Za-z0-9+]+)://(.*?)\s*", re.DOTALL)
+_HUB_BUCKET_PAGE = re.compile(r"/buckets/([^/]+/[^/]+)(?:/(?:tree|resolve)(/.*)?)?/?")
 _HUB_PAGE = re.compile(r"/datasets/([^/]+/[^/]+)(?:/(?:tree|blob|resolve)/([^/]+)(/.*)?)?/?")
+
+
+class Absent(SourceError):
+    """The server says that there is no such file."""
+
+
+class Denied(SourceError):
+    """The server refuses the request, or the credentials cannot be used."""
+
+
+@dataclass(frozen=True)
+class ResolveBudget:
+    """The Hub gives out the addresses of at most `files` files in each `window_s` seconds."""
+
+    files: int
+    window_s: int
 
 
 @dataclass(frozen=True, order=True)
@@ -79,6 +93,8 @@ class Location:
         if url.netloc == "huggingface.co" and (page := _HUB_PAGE.fullmatch(url.path)):
             revision = f"@{page[2]}" if page[2] not in (None, "main") else ""
             return cls.parse(f"hf://datasets/{page[1]}{revision}{unquote(page[3] or '')}")
+        if url.netloc == "huggingface.co" and (page := _HUB_BUCKET_PAGE.fullmatch(url.path)):
+            return cls.parse(f"hf://buckets/{page[1]}{unquote(page[2] or '')}")
         if url.netloc == "storage.googleapis.com" and not url.query:
             return cls.parse(f"gs:/{unquote(url.path) or '/'}")
         return cls(_tidy(unquote(url.path)), scheme, url.netloc, url.query)
@@ -110,7 +126,9 @@ class Location:
     def open(self) -> BinaryIO:
         """Open it as a seekable file. A remote one retries, and reads ahead while it is read in order."""
         if self.scheme:
-            return io.BufferedReader(self._store().open(self))
+            from lerobot_port.remote.stream import RemoteFile
+
+            return io.BufferedReader(RemoteFile(self))
         with _reading(self):
             return io.BufferedReader(_LocalFile(self.path))
 
@@ -121,25 +139,52 @@ class Location:
     def stat(self) -> Entry | None:
         """Return None if nothing is there. A plain web server may say that of a folder whose files it does serve."""
         if self.scheme:
-            return self._store().stat(self)
+            from lerobot_port.remote.probing import stat_of
+
+            return stat_of(self)
         with _reading(self):
             return _local_entry(self.path)
+
+    def walk(self) -> list[Entry]:
+        """List every file below a folder, named by its path from there. A plain web server lists nothing."""
+        if self.scheme:
+            from lerobot_port.remote.probing import entries_of
+
+            return sorted(e for e in entries_of(self, recursive=True) if not any(map(_is_litter, e.name.split("/"))))
+        return sorted(self._walk_here("", frozenset()))
+
+    def _walk_here(self, prefix: str, above: frozenset[str]) -> Iterator[Entry]:
+        if (real := os.path.realpath(self.path)) not in above:  # a link may lead in a circle
+            for entry in self.list():
+                if entry.is_folder:
+                    yield from (self / entry.name)._walk_here(f"{prefix}{entry.name}/", above | {real})
+                else:
+                    yield replace(entry, name=prefix + entry.name)
 
     def list(self) -> list[Entry]:
         """List a folder by name, without the files that macOS leaves. A plain web server lists nothing."""
         if self.scheme:
-            entries = [*self._store().entries(self)]
+            from lerobot_port.remote.probing import entries_of
+
+            entries = entries_of(self)
         elif (found := self.stat()) and found.is_folder:
             with _reading(self), os.scandir(self.path) as children:
                 entries = [entry for child in children if (entry := _local_entry(child.path))]
         else:
             return []
-        return sorted(e for e in entries if not e.name.startswith("._") and e.name not in (".DS_Store", "__MACOSX"))
+        return sorted(entry for entry in entries if not _is_litter(entry.name))
 
-    def _store(self) -> "WebStore":
-        from lerobot_port.remote.stores import STORES
+    def resolve_budget(self) -> ResolveBudget | None:
+        """Return how many different files may be read here in a while, or None if there is no such limit."""
+        if not self.scheme:
+            return None
+        from lerobot_port.remote.ranges import stores
 
-        return STORES[self.scheme]
+        return stores()[self.scheme].budget()
+
+
+def _is_litter(name: str) -> bool:
+    return name.startswith("._") or name in (".DS_Store", "__MACOSX")
 
 
 def _tidy(path: str) -> str:

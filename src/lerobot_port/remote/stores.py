@@ -1,190 +1,149 @@
-"""How each kind of URL is addressed and listed. Credentials are used only where the user has set them."""
+"""A plain web server, and what every service shares with one: finding a file's address once, and using it again."""
 
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import closing
-from dataclasses import replace
-from urllib.parse import quote, urlencode
-from xml.etree import ElementTree
+import time
+from base64 import b64encode
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from string import punctuation
+from urllib.parse import quote
 
-import httpx
+from aiohttp import ClientResponse
+from yarl import URL
 
 from lerobot_port.errors import SourceError
 
-from .location import Entry, Location
-from .stream import RemoteFile, extent, stamp_of
-from .web import Address, get, pages, require_success, retrying
+from .location import Absent, Denied, Entry, Location, ResolveBudget
+from .web import NETWORK_FAULTS, get, network
+
+SERVED = (200, 206, 416)  # the last says that the file ends before the range
+_REDIRECTS = (301, 302, 303, 307, 308)
+_MOST_REDIRECTS = 20
+_MOST_ADDRESSES = 1 << 15
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """A request that is ready to be sent. It is used until it expires or is refused."""
+
+    url: URL = field(repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    expires: float = float("inf")  # by time.time(), which also counts the time that a laptop sleeps
+
+
+_Send = Callable[[Address, str], Awaitable[ClientResponse]]
 
 
 class WebStore:
-    """A plain web server: it serves files, and cannot list folders."""
+    """It serves files, and cannot list folders. The coroutines run on the network's thread."""
 
-    def address(self, location: Location) -> Address:
-        query = f"?{location.query}" if location.query else ""
-        return Address(str(location), f"{location.scheme}://{location.host}{quote(location.path)}{query}")
+    if_denied = "Check the address, and that you may read it."
+    hides_absence = True  # where listing is forbidden, an absent file may be refused like a private one
+    certificates: str | None = None
 
-    def entries(self, location: Location) -> Iterator[Entry]:
+    def __init__(self) -> None:
+        self._addresses: OrderedDict[Location, Address] = OrderedDict()
+        self.readable: dict[str, Location] = {}  # by host or bucket: a file that has been served
+        self.listable: set[str] = set()
+
+    def entries(self, location: Location, recursive: bool) -> Iterator[Entry]:
+        """Yield a folder's children, or else the files at any depth below it."""
         return iter(())
 
-    def stat(self, location: Location) -> Entry | None:
-        if entry := self._file(location):
-            return entry
-        return Entry(location.name, 0, "", True) if any(self.entries(location)) else None
+    def may_be_file(self, location: Location) -> bool:
+        return True
 
-    def open(self, location: Location) -> RemoteFile:
-        entry = self._file(location)
-        if entry is None or entry.is_folder:
-            raise SourceError(f"There is no file at {location}.", "Check the address.")
-        return RemoteFile(self.address(location), entry.size)
+    def budget(self) -> ResolveBudget | None:
+        return None
 
-    def _file(self, location: Location) -> Entry | None:
-        """Ask for the first byte, since signed URLs refuse HEAD."""
-        address = self.address(location)
+    def forget(self, location: Location) -> None:
+        self._addresses.pop(location, None)
 
-        def attempt() -> Entry | None:
-            with closing(get(address, range(1))) as response:
-                if response.status_code in (404, 410):
-                    return None
-                if response.url.path.endswith("/") and response.status_code in (200, 206, 403):
-                    return Entry(location.name, 0, "", True)
-                if response.status_code == 416:  # there is no first byte
-                    return Entry(location.name, 0, stamp_of(response), False)
-                require_success(address, response)
-                size = extent(response)[1]
-                if size is None or response.status_code == 206:
-                    received = sum(map(len, response.iter_bytes()))
-                    size = received if size is None else size
-                return Entry(location.name, size, stamp_of(response), False)
+    async def request(self, location: Location, span: str) -> ClientResponse:
+        """Make one attempt at the range `span` of a file."""
+        return await self._ask_again(location, span) or await self._ask_anew(location, span)
 
-        return retrying(address, attempt)
+    async def _ask_again(self, location: Location, span: str) -> ClientResponse | None:
+        if (address := self._addresses.get(location)) and address.expires > time.time():
+            if (response := await self._send(address, span)).status in SERVED:
+                return response
+            await discard(response)
+            if self._addresses.get(location) is address:
+                self.forget(location)
+        return None
 
+    async def _ask_anew(self, location: Location, span: str) -> ClientResponse:
+        query = f"?{quote(location.query, safe=punctuation)}" if location.query else ""
+        origin = url_of(location, f"{location.scheme}://{location.host}")
+        address = Address(URL(f"{origin.origin()}{quote(location.path)}{query}", encoded=True))
+        if origin.user or origin.password:
+            login = b64encode(f"{origin.user or ''}:{origin.password or ''}".encode()).decode()
+            address = Address(address.url, {"Authorization": f"Basic {login}"})
+        return await self._accept(location, *await self._follow(address, span))
 
-class _Bucket(WebStore):
-    """Cloud Storage and S3 list folders in the same way."""
+    async def _send(self, address: Address, span: str) -> ClientResponse:
+        headers = {**address.headers, "Range": span} if span else address.headers
+        return await get(network().session(address.url, self.certificates), address.url, headers)
 
-    def request(self, location: Location, path: str, query: str = "") -> Address:
-        raise NotImplementedError
+    async def _follow(self, address: Address, span: str, send: _Send | None = None) -> tuple[Address, ClientResponse]:
+        """Return where the redirects end, and the answer from there. Credentials go to no other host."""
+        for _ in range(_MOST_REDIRECTS):
+            response = await (send or self._send)(address, span)
+            if response.status not in _REDIRECTS or "Location" not in response.headers:
+                break
+            await discard(response)
+            try:
+                url = address.url.join(URL(quote(response.headers["Location"], safe=punctuation), encoded=True))
+                upgraded = (address.url.port, url.port, url.host) == (80, 443, address.url.host)
+                trusted = upgraded or url.origin() == address.url.origin()
+            except ValueError:
+                break
+            address = Address(url, address.headers if trusted else {}, address.expires)
+        return address, response
 
-    def address(self, location: Location) -> Address:
-        return self.request(location, quote(location.path))
+    async def _accept(self, location: Location, address: Address, response: ClientResponse) -> ClientResponse:
+        """Remember the address if it has served the file, and raise if it has not."""
+        if response.url.path.endswith("/") and response.status in (200, 206, 403):
+            response.close()
+            raise IsFolder(f"There is no file at {location}.", "Check the address.")
+        if response.status not in SERVED:
+            await discard(response)
+            raise self.refusal(location, response.status)
+        self._remember(location, address)
+        self.readable[location.host] = location
+        return response
 
-    def entries(self, location: Location) -> Iterator[Entry]:
-        prefix = f"{location.path}/".lstrip("/")
+    def _remember(self, location: Location, address: Address) -> None:
+        self._addresses[location] = address
+        if len(self._addresses) > _MOST_ADDRESSES:
+            self._addresses.popitem(last=False)
 
-        def page(**more: str) -> Address:
-            query = sorted({"delimiter": "/", "list-type": "2", "prefix": prefix, **more}.items())
-            return self.request(location, "/", "?" + urlencode(query, quote_via=quote))
-
-        def following(response: httpx.Response) -> Address | None:
-            token = ElementTree.fromstring(response.content).findtext("{*}NextContinuationToken")
-            return page(**{"continuation-token": token}) if token else None
-
-        try:
-            for response in pages(page(), following):
-                listing = ElementTree.fromstring(response.content)
-                for item in listing.iterfind("{*}CommonPrefixes"):
-                    if name := item.findtext("{*}Prefix", "")[len(prefix) :].strip("/"):
-                        yield Entry(name, 0, "", True)
-                for item in listing.iterfind("{*}Contents"):
-                    if name := item.findtext("{*}Key", "")[len(prefix) :]:
-                        size, stamp = int(item.findtext("{*}Size", "")), item.findtext("{*}ETag", "").strip('"')
-                        yield Entry(name, size, stamp, False)
-        except (ElementTree.ParseError, ValueError) as error:
-            raise _not_a_listing(location) from error
-
-
-class _CloudStorage(_Bucket):
-    def request(self, location: Location, path: str, query: str = "") -> Address:
-        endpoint = _endpoint("STORAGE_EMULATOR_HOST") or "https://storage.googleapis.com"
-        token = _setting("CLOUDSDK_AUTH_ACCESS_TOKEN")
-        return Address(
-            str(location),
-            f"{endpoint}/{quote(location.host)}{path}{query}",
-            lambda: {"Authorization": f"Bearer {token}"} if token else {},
-            "Check the name. For a private bucket, put `gcloud auth print-access-token` in CLOUDSDK_AUTH_ACCESS_TOKEN.",
-        )
+    def refusal(self, location: Location, status: int) -> SourceError:
+        if status in (404, 410):
+            return Absent(f"There is no file at {location}.", "Check the address.")
+        problem = f"Cannot read {location}: the server answers HTTP {status}."
+        return Denied(problem, self.if_denied) if status in (401, 403) else SourceError(problem, "Check the address.")
 
 
-class _S3(_Bucket):
-    def request(self, location: Location, path: str, query: str = "") -> Address:
-        bucket, region = quote(location.host), _setting("AWS_REGION") or _setting("AWS_DEFAULT_REGION")
-        aws = f"s3.{region}.amazonaws.com" if region else "s3.amazonaws.com"
-        if endpoint := _endpoint("AWS_ENDPOINT_URL_S3") or _endpoint("AWS_ENDPOINT_URL"):
-            url = f"{endpoint}/{bucket}{path}{query}"
-        else:  # a dot in the bucket's name would not fit the host's certificate
-            url = f"https://{aws}/{bucket}{path}{query}" if "." in bucket else f"https://{bucket}.{aws}{path}{query}"
-
-        def headers() -> Mapping[str, str]:
-            if not (_setting("AWS_ACCESS_KEY_ID") or _setting("AWS_PROFILE")):
-                return {}
-            from .signing import signed_headers
-
-            return signed_headers(url, region or "us-east-1")
-
-        return Address(
-            str(location),
-            url,
-            headers,
-            "Check the address and AWS_REGION. For a private bucket, set AWS_PROFILE, or AWS_ACCESS_KEY_ID and "
-            "AWS_SECRET_ACCESS_KEY.",
-        )
+class IsFolder(Absent):
+    """A web server has answered with a folder's page."""
 
 
-class _Hub(WebStore):
-    def address(self, location: Location) -> Address:
-        return self._request(location, "", "resolve")
-
-    def entries(self, location: Location) -> Iterator[Entry]:
-        first = self._request(location, "/api", "tree")
-
-        def following(response: httpx.Response) -> Address | None:
-            # Only the cursor is taken from the link, so that the token goes to no other host.
-            link = response.links.get("next", {}).get("url")
-            return replace(first, url=f"{first.url}?{link.partition('?')[2]}") if link else None
-
-        try:
-            for response in pages(first, following):
-                for item in response.json():
-                    name, is_folder = item["path"].rpartition("/")[2], item["type"] == "directory"
-                    yield Entry(name, 0 if is_folder else item["size"], item["oid"], is_folder)
-        except (KeyError, TypeError, ValueError) as error:
-            raise _not_a_listing(location) from error
-
-    def _file(self, location: Location) -> Entry | None:
-        return super()._file(location) if location.path.count("/") > 2 else None
-
-    def _request(self, location: Location, api: str, verb: str) -> Address:
-        from huggingface_hub import constants, get_token
-
-        _, owner, name, *path = [*location.path.split("/"), "", ""]
-        if location.host != "datasets" or not name:
-            raise SourceError(f"{location} names no dataset.", "Write hf://datasets/OWNER/NAME[@REVISION][/FOLDER].")
-        if constants.HF_HUB_OFFLINE:
-            raise SourceError(f"Cannot read {location}: HF_HUB_OFFLINE is set.", "Unset it, or give a local folder.")
-        name, _, revision = name.partition("@")
-        endpoint = _endpoint("HF_ENDPOINT") or constants.ENDPOINT
-        token = None if constants.HF_HUB_DISABLE_IMPLICIT_TOKEN else get_token()
-        place = f"{quote(owner)}/{quote(name)}/{verb}/{quote(revision or 'main', safe='%')}/{quote('/'.join(path))}"
-        return Address(
-            str(location),
-            f"{endpoint}{api}/datasets/{place}".rstrip("/"),
-            lambda: {"Authorization": f"Bearer {token}"} if token else {},
-            "Check the name. For a private or gated dataset, run `hf auth login` or set HF_TOKEN.",
-        )
+async def discard(response: ClientResponse) -> None:
+    """Free the connection for the next request if the answer is short, and close it otherwise."""
+    with suppress(*NETWORK_FAULTS):
+        if (response.content_length or 0) < 1 << 16:
+            await response.content.read(1 << 16)
+    response.release()
 
 
-def _setting(variable: str) -> str:
-    return os.environ.get(variable, "").strip()
+def url_of(location: Location, text: str) -> URL:
+    with suppress(ValueError):
+        if (url := URL(text)).host and url.scheme in ("http", "https"):
+            return url
+    raise SourceError(f"Cannot read {location}: the server's address is malformed.", "Check the address or endpoint.")
 
 
-def _endpoint(variable: str) -> str:
-    """Emulators are often named without a scheme."""
-    endpoint = _setting(variable).rstrip("/")
-    return f"http://{endpoint}" if endpoint and "://" not in endpoint else endpoint
-
-
-def _not_a_listing(location: Location) -> SourceError:
+def not_a_listing(location: Location) -> SourceError:
     return SourceError(f"The listing of {location} cannot be understood.", "Check the endpoint and any proxy.")
-
-
-STORES = {"http": WebStore(), "https": WebStore(), "gs": _CloudStorage(), "s3": _S3(), "hf": _Hub()}
