@@ -1,15 +1,26 @@
-"""Rewrites the table at the end of docs/datasets.md from the specs. Run it after changing one."""
+"""Rewrites what follows the marker in datasets.md, commands.md and spec.md. Run it after changing their sources."""
 
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 from pathlib import Path
 
+import click
+
+from lerobot_port.cli import commands
+from lerobot_port.cli.helping import JOBS
+from lerobot_port.documents import load_schema
 from lerobot_port.meaning.catalogue import all_specs, get_spec
-from lerobot_port.meaning.embodiment import get_embodiment
 from lerobot_port.meaning.spec import Spec
 from lerobot_port.spaces.planning import reachable
+from lerobot_port.training.recipe import DEFAULTS, Recipe
 
-PAGE = Path(__file__).with_name("datasets.md")
+DOCS = Path(__file__).parent
 MARKER = "<!-- The rest is written by docs/generate_datasets.py. -->\n"
 SPACES = ("joint", "eef", "eef-delta", "eef-delta-unscaled")
+KINDS = {("commanded", "achieved"): "both", ("commanded",): "commanded", ("achieved",): "achieved", (): "–"}
+TYPES = {"string": "text", "array": "list", "object": "mapping", "boolean": "true/false"}
 # OpenVLA's weight and the number of steps of each dataset in its first stage, with the three that the recipe leaves
 # out. The steps are the num_transitions of OpenVLA's statistics. Those of droid and language_table are rounded.
 OPENVLA = {
@@ -51,30 +62,111 @@ def share(spaces: tuple[str, ...], actions: tuple[str, ...] = ("commanded", "ach
     return sum(samples[name] for name in reached) / sum(samples.values())
 
 
-def row(spec: Spec) -> list[str]:
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join("|" + "|".join(cell.replace("|", "\\|") for cell in cells) + "|\n" for cells in lines)
+
+
+def dataset_row(spec: Spec) -> list[str]:
     reached = [route for route in reachable(spec) if route.flags]
     short = spec.aliases[0] if spec.id.endswith("_converted_externally_to_rlds") else spec.id
-    return [
-        f"`{short}`",
-        get_embodiment(spec.embodiment).title,
-        f"{spec.rate_hz.value:g}" if spec.rate_hz.known else "?",
-        *(", ".join(route.actions for route in reached if route.space == space) or "–" for space in SPACES),
-    ]
+    kinds = (KINDS[tuple(route.actions for route in reached if route.space == space)] for space in SPACES)
+    return [f"`{short}`", spec.embodiment, f"{spec.rate_hz.value:g}" if spec.rate_hz.known else "?", *kinds]
 
 
-def page() -> str:
-    """The page as it should be: its own text up to the marker, then the table."""
-    header = ["Dataset", "Robot", "Hz", *(f"`{space}`" for space in SPACES)]
-    rows = [header, ["---"] * len(header), *map(row, all_specs())]
-    text, _ = PAGE.read_text(encoding="utf-8").split(MARKER)
+def datasets() -> str:
     poses = ("eef", "eef-delta")
-    shares = (
+    return (
         f"Of the samples in OpenVLA's mixture, {share(poses):.0%} reach metres and radians in `eef` or `eef-delta`, "
         f"and {share(poses, ('commanded',)):.0%} do so\nwith commanded actions. "
         "A dataset's share is its weight times its steps.\n\n"
-    )
-    return f"{text}{MARKER}\n{shares}" + "".join(f"| {' | '.join(cells)} |\n" for cells in rows)
+    ) + table(["Dataset", "Robot", "Hz", *(f"`{space}`" for space in SPACES)], map(dataset_row, all_specs()))
+
+
+def option_row(option: click.Option) -> tuple[str, str, str]:
+    choices = getattr(option.type, "choices", None)
+    value = ", ".join(choices) if choices else "" if option.is_flag else option.metavar or option.type.name.split()[0]
+    default = option.default[0] if isinstance(option.default, list) else option.default
+    text = f"{option.help or ''} [default: {default}]" if option.show_default else option.help or ""
+    name = next(each for each in option.opts if each.startswith("--"))
+    return f"`{name}`", value, re.sub(r"\[default: (.*)\]", r"Default: \1.", text).strip()
+
+
+def command_reference() -> str:
+    context = click.Context(commands)
+    order = dict.fromkeys([*(name for job in JOBS.values() for name in job), *commands.list_commands(context)])
+    found = {name: command for name in order if (command := commands.get_command(context, name))}
+    rows = {
+        name: [option_row(each) for each in command.params if isinstance(each, click.Option)]
+        for name, command in found.items()
+    }
+    counts = Counter(row for own in rows.values() for row in own)
+    common = [row for row, count in counts.items() if count == len(found)]
+    shared = [row for row, count in counts.items() if 1 < count < len(found)]
+    header = ("Option", "Takes", "Meaning")
+    sections = [f"Every command takes these:\n\n{table(header, common)}"]
+    for name, command in found.items():
+        arguments = " ".join(each.make_metavar(context) for each in command.params if isinstance(each, click.Argument))
+        about = " ".join(command.help.partition("\b")[0].split())
+        also = ", ".join(row[0] for row in rows[name] if row in shared)
+        own = [row for row in rows[name] if counts[row] == 1]
+        parts = [f"## {name}\n", f"`{f'{name} {arguments}'.strip()}`: {about}\n", own and table(header, own)]
+        sections += filter(None, [*parts, also and f"[Shared](#shared-options): {also}.\n"])
+    return "\n".join([*sections, "## Shared options\n", table(header, shared)])
+
+
+def key_table(properties: dict, schema: dict, defaults: dict | None = None) -> str:
+    """Keys that the schema describes in the same words share a row."""
+
+    def values(key: str) -> str:
+        rule = properties[key]
+        if rule.get("$ref") == "#/$defs/claim":
+            rule = rule["properties"]["value"]
+        elif "$ref" in rule:
+            rule = schema["$defs"][rule["$ref"].rpartition("/")[2]]
+        if choices := rule.get("enum", [rule["const"]] if "const" in rule else []):
+            return ", ".join(f"**{each}**" if each == (defaults or {}).get(key) else str(each) for each in choices)
+        kind = rule.get("type", "number")
+        kind = kind[0] if isinstance(kind, list) else kind
+        return TYPES.get(kind, kind)
+
+    texts = [each["description"] for each in properties.values()]
+    described = sorted(zip(texts, properties, strict=True), key=lambda pair: texts.index(pair[0]))
+    rows = []
+    for text, group in groupby(described, lambda pair: pair[0]):
+        keys = [key for _, key in group]
+        rows.append((", ".join(f"`{key}`" for key in keys), values(keys[0]) if len(keys) == 1 else "", text))
+    return table(("Key", "Takes", "Meaning"), rows)
+
+
+def key_reference() -> str:
+    spec, recipe = load_schema("spec"), load_schema("recipe")
+
+    def inner(schema: dict, key: str) -> dict:
+        return schema["properties"][key]["additionalProperties"]["properties"]
+
+    defaults = DEFAULTS | {"image_fit": Recipe.image_fit, "state": Recipe.state}
+    part = spec["$defs"]["part"]["properties"]
+    tables = {
+        "Spec": key_table(spec["properties"], spec),
+        "Camera": key_table(inner(spec, "cameras"), spec),
+        "Action": key_table({key: rule for key, rule in inner(spec, "actions").items() if key not in part}, spec),
+        "Part": key_table(part, spec),
+        "Recipe": key_table(recipe["properties"], recipe, defaults),
+        "Source": key_table(inner(recipe, "sources"), recipe),
+    }
+    return "\n".join(f"## {title}\n\n{text}" for title, text in tables.items())
+
+
+PAGES = {"datasets.md": datasets, "commands.md": command_reference, "spec.md": key_reference}
+
+
+def page(name: str = "datasets.md") -> str:
+    """The page as it should be: its own text up to the marker, then what is generated."""
+    text, _ = (DOCS / name).read_text(encoding="utf-8").split(MARKER)
+    return f"{text}{MARKER}\n{PAGES[name]()}"
 
 
 if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")
+    for name in PAGES:
+        (DOCS / name).write_text(page(name), encoding="utf-8")

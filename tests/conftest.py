@@ -23,7 +23,6 @@ os.environ.update(
     NO_GCE_CHECK="true",
     RAY_USAGE_STATS_ENABLED="0",
     WANDB_MODE="disabled",
-    COLUMNS="10000",  # no sentence is wrapped, except where a test sets a width
     OMP_NUM_THREADS="1",
     OPENBLAS_NUM_THREADS="1",
 )
@@ -31,6 +30,14 @@ os.environ.pop("HF_TOKEN", None)
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def wide_screen():
+    """No sentence is wrapped, except where a test sets a width."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COLUMNS", "10000")
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -2,20 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from lerobot_port.conversion.opening import amended, catalogue_entry, open_source
 from lerobot_port.conversion.options import ConvertOptions, choose_cameras, choose_fields, what_is_dropped
 from lerobot_port.documents import to_json
 from lerobot_port.drafting.draft import write_draft
 from lerobot_port.episode import Field
+from lerobot_port.errors import OptionError
 from lerobot_port.files import Json, PathLike
 from lerobot_port.meaning.catalogue import all_specs, spec_files
 from lerobot_port.meaning.semantics import claims_of
 from lerobot_port.meaning.spec import Spec, Vector
 from lerobot_port.measurements.clocks import stages_and_events
+from lerobot_port.redaction import without_logins
 from lerobot_port.source import Source
 from lerobot_port.spaces.planning import reachable
+from lerobot_port.training.missing import is_present, names_a_recipe, origin_of
+from lerobot_port.training.recipe import Recipe, read_recipe
+
+_NO_SETTINGS = ("format", "title", "sources", "left_out")
 
 
 class CatalogueEntry(TypedDict):
@@ -61,7 +67,7 @@ class InspectedDraft(TypedDict):
     suggestions: int  # the claims that fit the episodes, which are commented out
 
 
-class Inspection(TypedDict):
+class SourceInspection(TypedDict):
     spec: str
     title: str
     embodiment: str
@@ -76,6 +82,26 @@ class Inspection(TypedDict):
     spaces: list[InspectedSpace]
     source: InspectedSource | None  # It is None for a name in the catalogue.
     draft: InspectedDraft | None
+
+
+class InspectedMember(TypedDict):
+    name: str
+    weight: float
+    path: str
+    present: bool  # whether `path` holds a dataset, or is remote
+    origin: str | None  # what `convert` would read
+
+
+class RecipeInspection(TypedDict):
+    recipe: str
+    title: str
+    sources: list[InspectedMember]
+    left_out: dict[str, str]  # with the reasons
+    settings: Json  # the recipe's other keys, with their defaults
+
+
+class Inspection(SourceInspection, RecipeInspection):
+    """It has the keys of a `SourceInspection` for one source, and those of a `RecipeInspection` for a recipe."""
 
 
 def sources() -> list[CatalogueEntry]:
@@ -112,6 +138,7 @@ def inspect(
 
     Args:
         src: A folder, an archive or a URL. A name in the catalogue is answered from its spec, without the network.
+            For a recipe, the result lists its sources and settings.
         split: The source's split. By default it is `train`, or the only one.
         spec: A YAML file of your own claims, or the name of the catalogue's spec to use.
         fps: The steps per second, where the spec has no rate or a wrong one.
@@ -124,6 +151,33 @@ def inspect(
     """
     options = ConvertOptions(split=split, spec=spec, fps=fps, cameras=cameras, fields=fields, join=join)
     options = replace(options, release=release, skip_damaged=skip_damaged)
+    if names_a_recipe(src):
+        if any((split, spec, fps, cameras, fields, join, release, skip_damaged, draft)):
+            raise OptionError(f"{src} is a recipe, and the options are for one source.", "Give one of its sources.")
+        return cast(Inspection, _recipe(read_recipe(src)))
+    return cast(Inspection, _source(src, options, draft))
+
+
+def _recipe(recipe: Recipe) -> RecipeInspection:
+    return {
+        "recipe": recipe.name,
+        "title": recipe.document.get("title", recipe.name),
+        "sources": [
+            {
+                "name": name,
+                "weight": own.weight,
+                "path": without_logins(own.path),
+                "present": is_present(recipe, name),
+                "origin": (origin := origin_of(recipe, name)) and without_logins(origin),
+            }
+            for name, own in recipe.sources.items()
+        ],
+        "left_out": recipe.left_out,
+        "settings": {key: value for key, value in recipe.document.items() if key not in _NO_SETTINGS},
+    }
+
+
+def _source(src: PathLike, options: ConvertOptions, draft: PathLike | None) -> SourceInspection:
     if named := catalogue_entry(src):
         described = amended(named, options)
         return _inspection(described, None, None, _draft(draft, described, None, options))
@@ -152,7 +206,7 @@ def _draft(path: PathLike | None, spec: Spec, source: Source | None, options: Co
 
 def _inspection(
     spec: Spec, fields: Mapping[str, Field] | None, source: InspectedSource | None, draft: InspectedDraft | None
-) -> Inspection:
+) -> SourceInspection:
     return {
         "spec": spec.id,
         "title": spec.title,

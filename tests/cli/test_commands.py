@@ -51,7 +51,7 @@ def test_inspect_shows_claims_with_their_evidence_and_what_is_unknown(demo):
     droid = json.loads(run("inspect", "droid", "--json").output)
     unit = droid["actions"]["cartesian_position"][0]["claims"]["unit"]
     assert (unit["value"], "droid-dataset" in unit["source"]) == ("m", True)
-    assert "action world_vector: unit" in run("inspect", "kuka").output.replace("position", "world_vector")
+    assert "action world_vector: unit" in run("inspect", "kuka", "--verbose").output.replace("position", "world_vector")
     assert "transforms/hip" in run("inspect", demo / "sources" / "egodex").output
 
 

@@ -161,7 +161,7 @@ def test_a_second_draft_keeps_the_answers_of_the_first(tmp_path):
 def test_the_command_shows_repairs_and_says_what_to_do_with_the_draft(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     plain(Path("arm"))
-    output = CliRunner().invoke(commands, ["inspect", "arm", "--draft", "my robot.yaml"]).output
+    output = CliRunner().invoke(commands, ["inspect", "arm", "--draft", "my robot.yaml", "--verbose"]).output
     assert "The tables lack" in output.partition("Would be repaired")[2].partition("The reader's rules")[0]
     assert "pass --spec 'my robot.yaml'" in output
 

@@ -20,6 +20,10 @@ def recipe(*names, **keys):
     return write
 
 
+def unbuilt_recipe(desk):
+    Path("recipe.yaml").write_text(yaml.safe_dump({"sources": {"arm": {"from": str(desk.path("bridge"))}}}))
+
+
 def remove(name, pattern):
     def step(desk):
         for path in list(desk.path(name).rglob(pattern)):
@@ -129,10 +133,17 @@ CONVERTING = {
         then="verify out",
     ),
     "spaces of a source": Case("inspect {bridge}", about="--space", instead="convert {bridge} out"),
+    "all spaces of a source": Case("inspect {bridge} --verbose", about="--space", instead="convert {bridge} out"),
     "spaces of hands": Case("inspect {egodex}", about="--space", instead="convert {egodex} out"),
     "actions of a source": Case(
         "inspect {droid}", about="--action-field", instead="convert {droid} out --cameras none"
     ),
+    "all actions of a source": Case(
+        "inspect {droid} --verbose", about="--action-field joint_position", instead="convert {droid} out --cameras none"
+    ),
+    "what is unknown in an inspection": Case("inspect kuka", about="--draft"),
+    "a recipe that is inspected": Case("inspect {recipe_yaml}"),
+    "a recipe that is inspected before it is built": Case("inspect recipe.yaml", before=[unbuilt_recipe]),
     "after the demo": Case("demo 'my demo'", about="report"),
 }
 
@@ -254,8 +265,6 @@ JUDGING = {
 }
 
 CASES = CONVERTING | CURATING | TRAINING | JUDGING
-for _path in sorted(Path(__file__).parent.glob("cases_*.py")):
-    CASES |= import_module(f"tests.remedies.{_path.stem}").CASES
 # Messages that name a command or an option and have no case: a pattern in each, and why.
 NOT_RUN = {
     "lerobot-port demo|pass this file as --spec": "a notice in a generated file",
@@ -267,5 +276,10 @@ NOT_RUN = {
     "--finalize.$|`lerobot-port push`": "it explains a way of working, and no change to this command",
     "(?i)give the source|that source again|and --split": "it asks for another input",
     "To leave it out, pass --cameras": "the readers drop a camera of an impossible size before it is planned",
+    "^--verbose shows": "any case may print it; tests/cli/test_screens.py follows it",
     "Upgrade lerobot-port": "it needs a dataset of a later release",
 }
+for _path in sorted(Path(__file__).parent.glob("cases_*.py")):
+    _module = import_module(f"tests.remedies.{_path.stem}")
+    CASES |= _module.CASES
+    NOT_RUN |= getattr(_module, "NOT_RUN", {})

@@ -8,6 +8,7 @@ import click
 from click.testing import CliRunner
 
 from lerobot_port.cli import commands
+from lerobot_port.cli.printing import MORE
 from lerobot_port.errors import PortError
 
 _CONTEXT = click.Context(commands)
@@ -56,7 +57,7 @@ def commands_in(text):
 def changes_in(text):
     """Each alternative among the options suggested: an option's value, None if it names none, or False to drop it."""
     alternatives = []
-    text = re.sub(r"([Ll]eave out) (--\S+) or (?=--)", r"\1 \2; \1 ", _COMMAND.sub("", text))
+    text = re.sub(r"([Ll]eave out) (--\S+) or (?=--)", r"\1 \2; \1 ", _COMMAND.sub("", text.replace(MORE, "")))
     for clause in _ALTERNATIVES.split(text):
         change = {}
         for name, value in _OPTION.findall(clause):

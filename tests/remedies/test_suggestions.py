@@ -5,9 +5,11 @@ from contextlib import ExitStack
 
 import pytest
 
+from lerobot_port.cli.wrapping import wrap
 from tests.remedies.cases import CASES, NOT_RUN
 from tests.remedies.desk import Desk
 from tests.remedies.messages import messages_in, suggesting_messages
+from tests.remedies.suggestions import commands_in
 
 _printed = {}
 
@@ -16,6 +18,8 @@ _printed = {}
 def test_each_suggestion_works_as_printed(desk, name):
     _printed[name] = printed = desk.provoke(CASES[name])
     assert desk.follow(CASES[name], printed), f"Nothing is suggested in:\n{printed.text}"
+    wrapped = "\n".join(wrap(printed.text, 40))
+    assert commands_in(wrapped) == commands_in(printed.text), "A narrow screen breaks a command."
 
 
 def test_every_message_that_suggests_something_has_a_case(store, tmp_path, monkeypatch):

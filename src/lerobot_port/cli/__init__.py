@@ -10,6 +10,9 @@ from importlib import import_module
 import click
 
 from lerobot_port.cli.arguments import refuse_repeats, refuse_secret_urls
+from lerobot_port.cli.helping import write_jobs
+from lerobot_port.cli.refusals import Refusal
+from lerobot_port.cli.wrapping import harmless, screen_width, wrap
 from lerobot_port.errors import PortError
 from lerobot_port.redaction import redact
 from lerobot_port.version import __version__
@@ -26,6 +29,7 @@ _MODULES = {
     "merge": "curating",
     "overlap": "curating",
     "mix": "curating",
+    "search": "searching",
     "audit": "auditing",
     "promote": "auditing",
     "lineage": "auditing",
@@ -46,6 +50,10 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name) if name in _MODULES else None
 
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write_paragraph()
+        write_jobs(formatter)
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
@@ -59,30 +67,31 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except PortError as error:
-            raise click.ClickException(str(error)) from error
+            raise Refusal(error) from error
         except click.ClickException as error:  # Click repeats the argument that it refuses.
-            vars(error)["message"] = redact(error.message)
+            vars(error)["message"] = "\n".join(wrap(harmless(redact(error.message)), screen_width()))
             raise
         except BrokenPipeError:
             raise
         except OSError as error:
             remedy = _OS_REMEDIES.get(error.errno or 0, "Check that the path exists and that you may use it.")
             problem = f"Cannot use {error.filename}: {error.strerror}." if error.filename else str(error)
-            raise click.ClickException(redact(f"{problem}\n{remedy}")) from error
+            raise Refusal(PortError(problem, remedy)) from error
         except KeyboardInterrupt:
             click.echo("\nStopped. Rerun the same command to go on.", err=True)
             sys.exit(130)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_Commands,
+    commands=dict.fromkeys(_MODULES),  # click suggests the nearest of these names
+    options_metavar="[--version]",
+    subcommand_metavar="COMMAND [--help] [ARGS]...",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__)
 def commands() -> None:
-    """Convert robot-learning episodes into LeRobotDataset, with the meaning of every number.
-
-    \b
-    Example:
-      lerobot-port convert droid_100 out/droid
-    """
+    """Convert, check and mix robot-learning data, with the meaning of every number."""
 
 
 class _NoPandas:

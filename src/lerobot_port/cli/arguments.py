@@ -48,8 +48,9 @@ max_quarantined_option = click.option(
 skip_frame_check_option = click.option(
     "--skip-frame-check", is_flag=True, help="Where a source's video is copied, do not decode it all to find damage."
 )
+cameras_option = click.option("--cameras", metavar="A,B|none", multiple=True, help="Which to keep. [default: all]")
 deriving_options = option_group(
-    click.option("--cameras", metavar="A,B|none", multiple=True, help="The cameras to keep. [default: all]"),
+    cameras_option,
     skip_frame_check_option,
     max_quarantined_option,
     link_option,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
@@ -11,6 +11,7 @@ import lerobot_port
 from lerobot_port.advice import command
 from lerobot_port.cli.arguments import (
     PATH,
+    cameras_option,
     dataset_argument,
     deriving_options,
     licence_option,
@@ -20,7 +21,9 @@ from lerobot_port.cli.arguments import (
     skip_frame_check_option,
     workers_option,
 )
-from lerobot_port.cli.printing import print_table, say, subcommand
+from lerobot_port.cli.printing import print_table, say, some, subcommand, verbose
+from lerobot_port.cli.refusals import fitted
+from lerobot_port.cli.wrapping import SCREEN_LINES
 from lerobot_port.spaces.choice import ACHIEVED, COMMANDED, FRAMES, HANDS, Space
 
 join_option = click.option("--join", multiple=True, metavar="FILE", help="A side file from the source's publishers.")
@@ -28,7 +31,7 @@ source_options = option_group(
     click.option("--split", help="Which split of the source. [default: train, or the only one]"),
     click.option("--spec", metavar="FILE|NAME", help="Your own claims as YAML, or the catalogue's spec to use."),
     click.option("--fps", type=float, help="Steps per second, where the spec has no rate or a wrong one."),
-    click.option("--cameras", multiple=True, metavar="A,B", help="Only these cameras, or `none`."),
+    cameras_option,
     click.option("--fields", multiple=True, metavar="A,B", help="Bulky fields to keep too: names, globs or `all`."),
     join_option,
     click.option(
@@ -120,36 +123,40 @@ def _size(count: int) -> str:
 
 
 def _print_sizes(result: lerobot_port.ConvertResult) -> None:
-    rows: list[tuple[str, ...]] = [("source", "episodes", "download", "disk (estimate)", "cameras")]
-    for each in result["datasets"]:
+    problems, datasets = result["problems"], result["datasets"]
+    say(f"{'It cannot be built as it is' if problems else 'The sources are compatible'}. Nothing was written.")
+    if problems:
+        texts = (f"{each['source'] or 'The recipe'}: {each['problem']}\n{each['remedy']}" for each in problems)
+        say(fitted("\n".join("  - " + text.replace("\n", "\n    ") for text in texts), "", room=SCREEN_LINES - 4))
+    download, disk = _size(result["download_bytes"]), _size(result["estimated_disk_bytes"])
+    say(f"In total {sum(each['episodes'] for each in datasets):,} episodes: {download} to download, {disk} on disk.")
+    if not problems or verbose():
+        say(result["estimate"])
+        _print_choices(result)
+    rows = []
+    for each in sorted(datasets, key=lambda each: -each["source_bytes"]):
         sizes = map(_size, (each["download_bytes"], each["estimated_disk_bytes"]))
-        rows.append((each["name"], f"{each['episodes']:,}", *sizes, _some(each["cameras"]) or "none"))
-    episodes = sum(each["episodes"] for each in result["datasets"])
-    rows.append(("total", f"{episodes:,}", _size(result["download_bytes"]), _size(result["estimated_disk_bytes"]), ""))
-    print_table(rows)
-    say(result["estimate"])
-    _print_choices(result)
-    for problem in result["problems"]:
-        say(f"{problem['source'] or 'The recipe'}: {problem['problem']}\n{problem['remedy']}")
-    say(
-        f"{'It cannot be built as it is' if result['problems'] else 'The sources are compatible'}. Nothing was written."
-    )
+        rows.append((each["name"], f"{each['episodes']:,}", *sizes, some(each["cameras"]) or "none"))
+    print_table(rows, header=("source", "episodes", "download", "disk", "cameras"), spare=0)
 
 
 def _print_build(result: lerobot_port.ConvertResult) -> None:
-    rows = [("source", "kept", "frames", "quarantined", "cameras")]
-    done = {each["name"]: summary for each in result["datasets"] if (summary := each["summary"])}
-    for name, own in done.items():
-        counts = f"{own['kept']:,} of {own['read']:,}", f"{own['frames']:,}", f"{own['quarantined']:,}"
-        rows.append((name, *counts, _some(key.rpartition(".")[2] for key in own["cameras"]) or "none"))
-    print_table(rows)
-    for name, own in done.items():
-        for warning in own["warnings"]:
-            say(f"Warning: {name}: {warning}")
-    _print_choices(result)
+    say(f"Wrote {result['recipe']}. Next: {command('mix', result['out'])}, or give it to lerobot-port-train.")
     if reused := result["units"] - result["units_converted"]:
         say(f"Resumed: {reused:,} of {result['units']:,} units were already done.")
-    say(f"Wrote {result['recipe']}. Next: {command('mix', result['out'])}, or give it to lerobot-port-train.")
+    _print_choices(result)
+    done = {each["name"]: summary for each in result["datasets"] if (summary := each["summary"])}
+    warnings = (("Warning:", f"{name}: {text}") for name, own in done.items() for text in own["warnings"])
+    print_table(warnings, spare=4)
+    _print_counts(done)
+
+
+def _print_counts(summaries: Mapping[str, Mapping[str, Any]], spare: int = 0) -> None:
+    rows = []
+    for name, own in sorted(summaries.items(), key=lambda item: -item[1]["quarantined"]):
+        counts = f"{own['kept']:,} of {own['read']:,}", f"{own['frames']:,}", f"{own['quarantined']:,}"
+        rows.append((name, *counts, some(key.rpartition(".")[2] for key in own["cameras"]) or "none"))
+    print_table(rows, header=("source", "kept", "frames", "quarantined", "cameras"), spare=spare)
 
 
 def _print_choices(result: lerobot_port.ConvertResult) -> None:
@@ -160,45 +167,49 @@ def _print_choices(result: lerobot_port.ConvertResult) -> None:
     }
     for title, names in lists.items():
         if names:
-            say(f"{title}: {_some(names, 16)}.")
+            say(f"{title}: {some(names, 8)}.")
 
 
 def _counted(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 
 
-def _some(names: Iterable[str], most: int = 4) -> str:
-    listed = list(names)
-    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
+def in_brief(unknowns: Sequence[str]) -> str:
+    """Gather texts such as "action position: unit" by their first word."""
+    claims: dict[str, list[str]] = {}
+    for place, _, claim in (text.rpartition(": ") for text in unknowns):
+        claims.setdefault(place.partition(" ")[0].removeprefix("observation.images."), []).append(claim)
+    texts = ((owner, "meaning" if "quantity" in own else some(dict.fromkeys(own))) for owner, own in claims.items())
+    return ", ".join(f"{owner} ({text})" if owner else text for owner, text in texts)
 
 
 def by_reason(dropped: Mapping[str, str]) -> list[str]:
     reasons = dict.fromkeys(dropped.values())
-    return [f"{_some(name for name in dropped if dropped[name] == reason)}: {reason}" for reason in reasons]
+    return [f"{some(name for name in dropped if dropped[name] == reason)}: {reason}" for reason in reasons]
 
 
 def _print_summary(summary: Mapping[str, Any]) -> None:
     source = summary["sources"][0]
     say(f"{summary['out']}: {source['title']}, split {source['split']}, {summary['space']} space, {summary['fps']} fps")
     rows = [("kept", f"{summary['kept']:,} of {summary['read']:,} episodes, {summary['frames']:,} frames")]
-    rows.append(("action", ", ".join(summary["action_fields"]) and f"from {_some(summary['action_fields'])}"))
-    rows.append(("cameras", _some(summary["cameras"], 8) or "none: this dataset has no images"))
     if summary["quarantined"]:
         rows.append(("quarantined", f"{_counted(summary['quarantined_by_reason'])}; see receipts/quarantine.jsonl"))
     if summary["filtered"]:
         rows.append(("filtered", f"{summary['filtered']:,} by their outcome; --outcome all keeps them"))
-    rows += [
-        *(("warning", text) for text in summary["warnings"]),
-        ("flags", _counted(summary["flags"])),
-        ("unknown", _some(summary["unknowns"])),
-        *(("dropped", line) for line in by_reason(summary["dropped"])),
-        ("unmatched annotations", _some(summary["unmatched_annotations"])),
-        *(("advice", text) for text in summary["advice"]),
-        ("other splits", _some(source["other_splits"], 8)),
-    ]
     if reused := summary["units"] - summary["units_converted"]:
         rows.append(("resumed", f"{reused:,} of {summary['units']:,} units were already done"))
-    print_table([row for row in rows if row[1]], indent=2)
+    rows += [
+        *(("warning", text) for text in summary["warnings"]),
+        ("unmatched annotations", some(summary["unmatched_annotations"])),
+        ("action", ", ".join(summary["action_fields"]) and f"from {some(summary['action_fields'])}"),
+        ("cameras", some(summary["cameras"], 8) or "none: this dataset has no images"),
+        *(("advice", text) for text in summary["advice"]),
+        ("flags", _counted(summary["flags"])),
+        ("unknown", in_brief(summary["unknowns"])),
+        ("other splits", some(source["other_splits"], 8)),
+        *(("dropped", line) for line in by_reason(summary["dropped"])),
+    ]
+    print_table([row for row in rows if row[1]], indent=2, spare=0)
 
 
 @subcommand()
@@ -216,11 +227,10 @@ def respace(summary: lerobot_port.DatasetSummary, **_: object) -> None:
     """
     say(f"Wrote {summary['kept']:,} episodes in the space {summary['space']} to {summary['out']}.")
     if summary["action_fields"]:
-        say(f"The action is read from {', '.join(summary['action_fields'])}.")
+        say(f"The action is read from {some(summary['action_fields'])}.")
     if summary["quarantined"]:
         say(f"{summary['quarantined']:,} are quarantined, the conversion's included; see receipts/quarantine.jsonl.")
-    for warning in summary["warnings"]:
-        say(f"Warning: {warning}")
+    print_table((("Warning:", text) for text in summary["warnings"]), spare=0)
 
 
 @subcommand()
@@ -237,7 +247,7 @@ def verify(result: lerobot_port.VerifyResult, out: str, **_: object) -> None:
     """
     if result["not_checked"]:
         say(f"{out} is as it declares: {result['files']:,} files, {result['episodes']:,} episodes.")
-        print_table(([text] for text in result["not_checked"]), indent=2)
+        print_table(([text] for text in result["not_checked"]), indent=2, spare=0)
         return
     replayed = "all replayed from the source" if result["replayed"] else "not compared with the source"
     say(f"{out} is intact: {result['files']:,} files, {result['episodes']:,} episodes, {replayed}.")
@@ -252,8 +262,12 @@ def demo(summaries: Mapping[str, lerobot_port.DemoResult], out: str) -> None:
     Example:
       lerobot-port demo demo-output
     """
-    for summary in summaries.values():
-        _print_summary(summary)
-        say()
-    say(f"All {len(summaries)} datasets verify against their synthetic sources in {out}/sources.")
+    say(f"All {len(summaries)} datasets in {out} verify against their synthetic sources in {out}/sources.")
+    if not any(summary["units_converted"] for summary in summaries.values()):
+        say("They were already done.")
+    if verbose():
+        for summary in summaries.values():
+            _print_summary(summary)
+    else:
+        _print_counts(summaries, spare=1)
     say(f"Next: {command('report', next(iter(summaries.values()))['out'])}")

@@ -4,17 +4,34 @@ import io
 import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import wraps
+from itertools import accumulate
 from typing import Any
 
 import click
 
 import lerobot_port
-from lerobot_port.cli.wrapping import harmless, screen_width, words, wrap
+from lerobot_port.cli.helping import TopicalCommand
+from lerobot_port.cli.wrapping import SCREEN_LINES, harmless, screen_width, words, wrap
 
-_VERBOSE, _HELD_BACK = "lerobot_port.verbose", "lerobot_port.held_back"
+MORE = "--verbose shows the rest."
 _GAP = 2
 _NARROWEST_PROSE = 24
+
+
+@dataclass
+class _Screen:
+    """What the running command has been asked to show, and has shown."""
+
+    verbose: bool = False
+    held_back: bool = False
+    lines: int = 0
+
+
+def _screen() -> _Screen:
+    context = click.get_current_context(silent=True)
+    return context.find_root().ensure_object(_Screen) if context else _Screen(verbose=True)
 
 
 def subcommand(
@@ -28,34 +45,36 @@ def subcommand(
     def decorate(show: Callable[..., None]) -> click.Command:
         @wraps(show)
         def call(as_json: bool, verbose: bool, **arguments: object) -> None:
-            click.get_current_context().meta[_VERBOSE] = verbose
+            _screen().verbose = verbose
             result = (run or getattr(lerobot_port, show.__name__))(**arguments)
             if as_json:
                 click.echo(json.dumps(result, indent=2, default=str))
             else:
                 show(result, **arguments)
-                if note := held_back():
-                    say(note)
+                if held_back():
+                    say(MORE)
             if status := exit_status(result):
                 sys.exit(status)
 
         json_option = click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
         verbose_option = click.option("-v", "--verbose", is_flag=True, help="Print what does not fit on a screen too.")
-        return json_option(verbose_option(click.command(call)))
+        return json_option(verbose_option(click.command(cls=TopicalCommand)(call)))
 
     return decorate
 
 
+def is_verbose() -> bool:
+    return _screen().verbose
+
+
+def held_back() -> bool:
+    return _screen().held_back
+
+
 def verbose() -> bool:
     """Whether to print a detail. Ask only if there is one: after a no, the output ends by offering --verbose."""
-    meta = click.get_current_context().meta
-    meta[_HELD_BACK] = not meta.get(_VERBOSE)
-    return not meta[_HELD_BACK]
-
-
-def held_back() -> str:
-    """Return the offer of --verbose, if anything was left out."""
-    return "--verbose shows the rest." if click.get_current_context().meta.get(_HELD_BACK) else ""
+    _screen().held_back = not is_verbose()
+    return is_verbose()
 
 
 def some(names: Iterable[object], most: int = 4) -> str:
@@ -68,35 +87,60 @@ def some(names: Iterable[object], most: int = 4) -> str:
 
 def say(text: str = "", indent: int = 0) -> None:
     """Print prose, wrapped to the screen. A path or a command stays on one line."""
-    click.echo("\n".join(wrap(harmless(text), screen_width(), indent)))
+    _print(wrap(harmless(text), screen_width(), indent))
 
 
 def print_table(
-    rows: Iterable[Sequence[object]], indent: int = 0, *, header: Sequence[str] = (), most: int | None = None
+    rows: Iterable[Sequence[object]],
+    indent: int = 0,
+    *,
+    header: Sequence[str] = (),
+    most: int | None = None,
+    spare: int | None = None,
 ) -> None:
-    """Print left-aligned columns, which wrap between words. Rows past the first `most` are left for --verbose."""
-    listed = list(rows)
-    shown = listed if most is None or len(listed) <= most + 1 or verbose() else listed[:most]
-    if shown:
-        cells = [[harmless(str(cell)) for cell in row] for row in ([header] if header else []) + shown]
-        for number, line in enumerate(_laid_out(cells, screen_width() - indent)):
-            click.secho(" " * indent + line.rstrip(), bold=True if header and not number else None)
-    if len(shown) < len(listed):
-        say(f"and {len(listed) - len(shown):,} more", indent)
+    """Print left-aligned columns, which wrap between words.
+
+    Rows are left for --verbose past the first `most`, or once only `spare` lines of the screen would remain.
+    """
+    listed, head = list(rows), [header] if header else []
+    if not listed:
+        return
+    count = len(listed) if most is None or len(listed) <= most + 1 or is_verbose() else most
+    cells = _wrapped([*head, *listed[:count]], screen_width() - indent)
+    if spare is not None and not is_verbose():
+        room = SCREEN_LINES - _screen().lines - spare - 1  # One line offers --verbose.
+        ends = list(accumulate(max(map(len, row)) for row in cells))
+        if ends[-1] > room:
+            count = max(sum(end < room for end in ends) - len(head), 0)
+    if count:
+        lines = [" " * indent + line.rstrip() for line in _aligned(cells[: len(head) + count])]
+        _print([click.style(line, bold=True) if head and not number else line for number, line in enumerate(lines)])
+    if count < len(listed) and not verbose() and count:
+        say(f"and {len(listed) - count:,} more", indent)
 
 
-def _laid_out(rows: Sequence[Sequence[str]], room: int) -> list[str]:
-    """Return a table's lines. rich aligns the cells but does not wrap them, since it would cut a command or a name."""
+def _print(lines: Sequence[str]) -> None:
+    _screen().lines += len(lines)
+    click.echo("\n".join(lines))
+
+
+def _wrapped(rows: Sequence[Sequence[object]], room: int) -> list[list[list[str]]]:
+    """Return each cell as lines. This is not left to rich, which would cut a command or a long name."""
+    cells = [[harmless(str(cell)) for cell in row] for row in rows]
+    widths = _widths(list(zip(*cells, strict=True)), room)
+    return [[wrap(cell, width) for cell, width in zip(row, widths, strict=True)] for row in cells]
+
+
+def _aligned(rows: Sequence[Sequence[Sequence[str]]]) -> list[str]:
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    widths = _widths(list(zip(*rows, strict=True)), room)
     table = Table.grid(padding=(0, _GAP, 0, 0))
     for row in rows:
-        table.add_row(*(Text("\n".join(wrap(cell, width))) for cell, width in zip(row, widths, strict=True)))
-    Console(file=(lines := io.StringIO()), width=sys.maxsize, color_system=None).print(table)
-    return lines.getvalue().splitlines()
+        table.add_row(*(Text("\n".join(cell)) for cell in row))
+    Console(file=(text := io.StringIO()), width=sys.maxsize, color_system=None).print(table)
+    return text.getvalue().splitlines()
 
 
 def _widths(columns: Sequence[Sequence[str]], room: int) -> list[int]:

@@ -3,12 +3,14 @@
 import sys
 from importlib.util import find_spec
 
+from lerobot_port.cli.wrapping import harmless, screen_width, wrap
 from lerobot_port.errors import PortError
 from lerobot_port.redaction import redact
 
 _ABOUT = """lerobot-port-train: lerobot-train on lerobot-port's loader. It takes the same flags.
 --dataset.repo_id may also be a folder or a mixture's recipe.
-It adds --dataset.cameras=[NAME,...], --dataset.image_size=[HEIGHT,WIDTH] and --dataset.image_fit=stretch|pad|crop.
+It adds --dataset.cameras=[NAME,...], --dataset.image_size=[HEIGHT,WIDTH]
+and --dataset.image_fit=stretch|pad|crop.
 
 Example:
   lerobot-port-train --dataset.repo_id=recipe.yaml --policy.type=act --policy.push_to_hub=false --output_dir=runs/act
@@ -27,4 +29,4 @@ def main() -> None:
     try:
         train()
     except (PortError, FileExistsError) as error:
-        sys.exit(f"Error: {redact(str(error))}")
+        sys.exit("\n".join(wrap(harmless(f"Error: {redact(str(error))}"), screen_width())))

@@ -6,12 +6,14 @@ import shutil
 
 from lerobot_port.redaction import without_logins
 
+SCREEN_LINES = 24
 _WIDEST = 100
 # Control characters, and those that reverse the direction of the text that follows.
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 # Code in backticks, a bare command up to the line's end, or an option with its value counts as one word.
 _WORD = re.compile(
-    r"(?:^|(?<=: ))lerobot-port [a-z]+ .*[^.]$|(?:`[^`\n]*`|(?<!\S)--[a-z-]+ (?!--)(?:'[^'\n]*')?|\S)+", re.MULTILINE
+    r"(?:^|(?<=: ))lerobot-port [a-z]+ .*[^.]$"
+    r"|(?:`[^`]*`|(?<!\S)--[a-z-]+ (?!--)(?:'[^']*')?|\[\d+, |\S)+"
 )
 
 

@@ -103,6 +103,8 @@ def join_inputs(inputs: Sequence[Input], kept: Sequence[Kept], accept: Collectio
         except IncompatibleError as refusal:
             refusals.append(refusal)
     if refusals:  # They are reported together, so that one more try is enough.
-        raise IncompatibleError("\n".join(r.problem for r in refusals), "\n".join(r.remedy for r in refusals))
+        both = IncompatibleError("\n".join(r.problem for r in refusals), "\n".join(r.remedy for r in refusals))
+        both.__notes__ = [note for each in refusals for note in getattr(each, "__notes__", ())]
+        raise both
     assumed = assumptions(datasets)
     return inputs, {"accepted": accepted} | ({"assumed": assumed} if assumed else {})

@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from itertools import combinations, count
+from itertools import combinations, count, takewhile
 
 from lerobot_port.dataset.advice import restating_command, routes
 from lerobot_port.dataset.described import described
@@ -15,10 +15,12 @@ from lerobot_port.errors import IncompatibleError, OptionError
 from lerobot_port.meaning.compatibility import NOT_APPLICABLE, Difference, difference_names, differences
 from lerobot_port.meaning.spec import MIXED, UNKNOWN
 from lerobot_port.names import ACTION, STATE
+from lerobot_port.redaction import redact
 from lerobot_port.spaces.choice import ACHIEVED, COMMANDED, REVISION, Space, SpaceChoice
 from lerobot_port.spaces.planning import SpaceRoute
 
-MAX_SHOWN = 12
+MAX_ADVISED = 12
+_EXCERPT = 3
 
 _OUT = re.compile(r" OUT(?= --)")
 _BEST_SPACES = (Space.EEF_DELTA, Space.EEF, Space.JOINT, Space.EEF_DELTA_UNSCALED)
@@ -49,16 +51,71 @@ def require_compatible(datasets: Sequence[Dataset], accept: Collection[str] = ()
     pairs = [(a, b, found) for a, b in combinations(distinct.values(), 2) for found in differences(a, b)]
     pairs += [found for group in _sharing_a_spec(datasets) for found in contradictions(group)]
     if refused := [(a, b, found) for a, b, found in pairs if found.name not in accepted]:
-        lines = [f"\n  - {found.name}: {a} has {found.a}, but {b} has {found.b}" for a, b, found in refused]
-        more = f"\n  and {len(lines) - MAX_SHOWN} more" if len(lines) > MAX_SHOWN else ""
-        remedies = dict.fromkeys(filter(None, (_remedy(found, a, b) for a, b, found in refused[:MAX_SHOWN])))
-        names = list(dict.fromkeys(found.name for *_, found in refused))
-        accepting = f"merge `--accept {' --accept '.join(names)}`, or a recipe `accept: [{', '.join(names)}]`"
-        raise IncompatibleError(
-            f"The datasets' numbers do not mean the same:{''.join(lines[:MAX_SHOWN])}{more}",
-            _number_outputs("\n".join([*remedies, f"To use them together as they are, give {accepting}."])),
-        )
+        raise _refusal(refused)
     return [AcceptedDifference.between(a, b, found.name, found.a, found.b) for a, b, found in pairs]
+
+
+def _refusal(refused: Sequence[tuple[Dataset, Dataset, Difference]]) -> IncompatibleError:
+    """Return an error with a short line for each difference. Its note has every place where they differ."""
+    by_name: dict[str, tuple[Dataset, Dataset, Difference]] = {}
+    for entry in refused:
+        by_name.setdefault(entry[2].name, entry)
+    shown = list(by_name.values())
+    involved = list(dict.fromkeys(str(each) for a, b, _ in refused for each in (a, b)))
+    folders = {text: text.rstrip("/").rpartition("/")[2] for text in involved}
+    short = folders if len(set(folders.values())) == len(folders) else dict(zip(involved, involved, strict=True))
+    lines = (
+        f"\n  - {found.name}: {short[str(a)]} has {ours}, but {short[str(b)]} has {theirs}"
+        for a, b, found in shown
+        for ours, theirs in [_contrast(found)]
+    )
+    remedies: dict[str, dict[str, None]] = {}  # each sentence, with the commands that follow it
+    for a, b, found in [*shown, *refused[:MAX_ADVISED]]:
+        if advice := _remedy(found, a, b):
+            sentence, *commands = advice.split("\n")
+            remedies.setdefault(sentence, {}).update(dict.fromkeys(commands))
+    advice = "".join(f"{line}\n" for sentence, commands in remedies.items() for line in (sentence, *commands))
+    accepting = "merge `--accept {0}`, or a recipe `accept: [{0}]`".format(",".join(by_name))
+    subjects = (" and " if len(involved) == 2 else ", ").join(involved)
+    error = IncompatibleError(
+        f"The numbers of {subjects} do not mean the same:{''.join(lines)}",
+        _number_outputs(f"{advice}To use them together as they are, give {accepting}."),
+    )
+    places = (f"\n  - {found.name}: {a} has {found.a}, but {b} has {found.b}" for a, b, found in refused)
+    error.add_note(redact(f"In full:{''.join(places)}"))
+    return error
+
+
+def _contrast(difference: Difference) -> tuple[str, str]:
+    """Put the two sides of a difference briefly: each claim once, and a long value from where the two part."""
+    if not difference.values:
+        return difference.a, difference.b
+    pairs: dict[str, tuple[object, object]] = {}
+    for claim, pair in zip(difference.claims, difference.values, strict=True):
+        if claim not in pairs or (NOT_APPLICABLE in pairs[claim] and NOT_APPLICABLE not in pair):
+            pairs[claim] = pair
+    sides = [
+        [f"{claim} {text}".strip() for text in _excerpts(*map(_items, pair))] for claim, pair in list(pairs.items())[:2]
+    ]
+    where = ", in the state" if all(text.startswith(STATE) for text in difference.a.split("; ")) else ""
+    return " and ".join(side[0] for side in sides), " and ".join(side[1] for side in sides) + where
+
+
+def _items(value: object) -> list[str]:
+    if isinstance(value, dict):
+        return [f"{key} {each}" for key, each in value.items()]
+    if isinstance(value, list | tuple):
+        return list(map(str, value))
+    return re.split(r"(?<=\]), ", str(value))
+
+
+def _excerpts(ours: list[str], theirs: list[str]) -> list[str]:
+    alike = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(ours, theirs, strict=False)))
+    start = max(min(alike, len(ours) - 1, len(theirs) - 1), 0) if max(len(ours), len(theirs)) > _EXCERPT else 0
+    return [
+        ", ".join(["…"] * (start > 0) + items[start : start + _EXCERPT] + ["…"] * (len(items) > start + _EXCERPT))
+        for items in (ours, theirs)
+    ]
 
 
 def assumptions(datasets: Sequence[Dataset]) -> list[str]:

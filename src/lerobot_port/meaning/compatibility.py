@@ -36,20 +36,22 @@ class Difference:
     a: str
     b: str
     values: tuple[tuple[Any, Any], ...]  # each pair of values that `a` and `b` put into words
+    claims: tuple[str, ...] = ()  # for each pair, the claim that it is of, where a name covers several
 
 
 def differences(a: Comparable, b: Comparable) -> list[Difference]:
     """Return one entry for each name under which two datasets differ. `unknown` matches only within one spec."""
-    found: dict[str, list[tuple[str, Any, Any]]] = {}
-    for name, place, ours, theirs, same_spec in _comparisons(a, b):
+    found: dict[str, list[tuple[str, str, Any, Any]]] = {}
+    for name, place, claim, ours, theirs, same_spec in _comparisons(a, b):
         if ours != theirs or (ours in (UNKNOWN, MIXED) and not same_spec):
-            found.setdefault(name, []).append((place, ours, theirs))
+            found.setdefault(name, []).append((place, claim, ours, theirs))
     return [
         Difference(
             name,
-            "; ".join(f"{place}{ours}" for place, ours, _ in entries),
-            "; ".join(f"{place}{theirs}" for place, _, theirs in entries),
-            tuple(entry[1:] for entry in entries),
+            "; ".join(f"{place}{ours}" for place, _, ours, _ in entries),
+            "; ".join(f"{place}{theirs}" for place, _, _, theirs in entries),
+            tuple(entry[2:] for entry in entries),
+            tuple(entry[1] for entry in entries),
         )
         for name, entries in found.items()
     ]
@@ -61,16 +63,16 @@ def difference_names() -> list[str]:
     return sorted(names | {"space", "rate", "state_layout"})
 
 
-def _comparisons(a: Comparable, b: Comparable) -> Iterator[tuple[str, str, Any, Any, bool]]:
-    """Yield each comparison's name, place and two values, and whether both datasets come from the same spec."""
+def _comparisons(a: Comparable, b: Comparable) -> Iterator[tuple[str, str, str, Any, Any, bool]]:
+    """Yield each comparison's name, place, claim and two values, and whether both datasets come from one spec."""
     itself = a.root.resolve() == b.root.resolve()
     first, second = (dataset.semantics(ACTION) or dataset.semantics(STATE) for dataset in (a, b))
-    yield "space", "", first.space or UNKNOWN, second.space or UNKNOWN, itself
-    yield "rate", "", _rate(first.rate_hz or a.fps), _rate(second.rate_hz or b.fps), itself
+    yield "space", "", "", first.space or UNKNOWN, second.space or UNKNOWN, itself
+    yield "rate", "", "", _rate(first.rate_hz or a.fps), _rate(second.rate_hz or b.fps), itself
     for key, layout in ((ACTION, "layout"), (STATE, "state_layout")):
         ours, theirs = a.semantics(key), b.semantics(key)
         same_spec = itself or (ours.spec is not None and ours.spec == theirs.spec)
-        yield layout, "", _layout(a, key), _layout(b, key), same_spec
+        yield layout, "", "", _layout(a, key), _layout(b, key), same_spec
         # Parts are matched by where they lie. Where the layouts differ, the rest have nothing to be compared with.
         others = {(part.start, part.stop, part.quantity): part for part in theirs.parts}
         for part in ours.parts:
@@ -78,10 +80,11 @@ def _comparisons(a: Comparable, b: Comparable) -> Iterator[tuple[str, str, Any, 
                 continue
             for claim in {**part.claims, **other.claims}:
                 name = _GROUPS.get(claim, claim)
-                place = f"{key} {part.name}{'' if name == claim else ' ' + claim} = "
+                own_claim = "" if name == claim else claim
+                place = f"{key} {part.name} {own_claim}".rstrip() + " = "
                 values = _value(part, claim), _value(other, claim)
                 if claim != "side" or NOT_APPLICABLE not in values:  # A robot's only arm is neither left nor right.
-                    yield layout if name == "layout" else name, place, *values, same_spec
+                    yield layout if name == "layout" else name, place, own_claim, *values, same_spec
 
 
 def _value(part: VectorPart, claim: str) -> Any:
