@@ -15,17 +15,20 @@ from lerobot_port.exports.formats import Format, Transform
 
 @subcommand()
 @dataset_argument
-@click.option("-o", "--out", type=PATH, help="The file to write. [default: IN's name, .html]")
+@click.option("-o", "--out", metavar="PATH", help="The file, or a folder/. [default: IN's name, .html]")
 @click.option(
     "--episode",
     "episodes",
     type=int,
     multiple=True,
     callback=lambda context, option, episodes: episodes or None,
-    help="An episode to make playable; repeat it for more. [default: four, evenly spaced]",
+    help="An episode to embed; repeatable. [default: worst and typical]",
 )
-def report(summary: lerobot_port.ReportSummary, **_: object) -> None:
-    """Write one HTML file that shows a dataset: episodes, meaning, distributions, timing and gates.
+@click.option("--results", metavar="FILE", type=PATH, help="A search's JSON, to watch its matches.")
+@click.option("--serve", is_flag=True, help="Serve it on 127.0.0.1, where every episode plays.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="[default: a free one]")
+def report(summary: lerobot_port.ReportSummary, serve: bool, **_: object) -> None:
+    """Write one HTML file that shows a dataset: its problems, episodes, meaning and rights.
 
     IN may be a recipe. The file then shows what is drawn from each source.
 
@@ -33,6 +36,8 @@ def report(summary: lerobot_port.ReportSummary, **_: object) -> None:
     Example:
       lerobot-port report out/droid --out droid.html
     """
+    if serve:
+        return
     say(f"Wrote {summary['out']} ({summary['bytes'] / 1e6:.1f} MB).")
     if summary["left_out"]:
         say(f"Not shown: {'; '.join(summary['left_out'])}.")

@@ -1,11 +1,12 @@
-"""Thumbnails and small previews of a dataset's video, as data URLs that every browser shows."""
+"""Thumbnails and previews of a dataset's video, in forms that every browser shows."""
 
 import base64
 import io
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from math import ceil
+from math import ceil, sqrt
 
 import av
 import numpy as np
@@ -14,18 +15,18 @@ from av.video.reformatter import VideoReformatter
 from lerobot_port.dataset.images import table_images
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.episode import Columns
+from lerobot_port.errors import DatasetError
 from lerobot_port.video.packets import Footage
 
-MAX_CAMERAS = 6
-WIDTH = 480
 THUMBNAIL_WIDTH = 200
+_NARROWEST = 96
 _BLACK = 8  # of 255
 _SMPTE_170M = 6  # AVColorSpace: BT.601. Browsers guess differently where a video does not say.
 
 
 @dataclass(frozen=True)
 class Mosaic:
-    """The cameras as tiles of one video, since separate players would drift apart."""
+    """The cameras as tiles of one video, since separate players would drift apart. cameras.js cuts them out again."""
 
     cameras: Sequence[str]
     columns: int
@@ -33,25 +34,24 @@ class Mosaic:
     tile_width: int
 
     @classmethod
-    def of(cls, dataset: Dataset, cameras: Sequence[str]) -> "Mosaic":
-        cameras = cameras[:MAX_CAMERAS]
+    def of(cls, dataset: Dataset, cameras: Sequence[str], pixels: float) -> "Mosaic":
+        """Give each frame about that many `pixels`, or fewer if the cameras have fewer."""
         sizes = [dataset.features[camera].image_size for camera in cameras]
-        aspect = min(1, max(height / width for height, width in sizes))
-        columns = 1 if len(cameras) * aspect <= 1.7 else 2
-        width = min(WIDTH // columns, max(width for _, width in sizes))
-        return cls(cameras, columns, _even(width * aspect), _even(width))
+        aspect = min(2, max(height / width for height, width in sizes))
+        width = min(max(_NARROWEST, sqrt(pixels / len(cameras) / aspect)), max(width for _, width in sizes))
+        return cls(cameras, ceil(sqrt(len(cameras))) if cameras[3:] else 1, _even(width * aspect), _even(width))
 
     @property
     def rows(self) -> int:
         return ceil(len(self.cameras) / self.columns)
 
-    def video(self, dataset: Dataset, most_steps: int, episode: int) -> str:
-        """Encode an episode's first steps in H.264, whatever the dataset's codec. Frame n lies at n / fps."""
-        steps = min(int(dataset.lengths[episode]), most_steps)
+    def video(self, dataset: Dataset, episode: int, preset: str) -> bytes:
+        """Encode a whole episode in H.264, whatever the dataset's codec. Frame n lies at n / fps."""
+        steps = int(dataset.lengths[episode])
         canvas = np.zeros((self.rows * self.tile_height, self.columns * self.tile_width, 3), np.uint8)
         file = io.BytesIO()
         with av.open(file, "w", format="mp4") as container:
-            options = {"crf": "23", "preset": "veryfast", "bf": "0", "g": "30"}
+            options = {"crf": "24", "preset": preset, "bf": "0", "g": "30"}
             stream = container.add_stream("libx264", rate=dataset.fps, options=options)
             assert isinstance(stream, av.VideoStream)
             encoder = stream.codec_context
@@ -68,11 +68,16 @@ class Mosaic:
                     corner[: tile.shape[0], : tile.shape[1]] = tile
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(canvas, "rgb24")))
             container.mux(stream.encode(None))
-        return _data_url("video/mp4", file.getvalue())
+        return file.getvalue()
 
 
 def thumbnails(dataset: Dataset, cameras: Sequence[str], episodes: Sequence[int]) -> dict[int, str]:
-    found = {episode: _thumbnail(dataset, cameras, episode, own) for episode, own in _cells(dataset, cameras, episodes)}
+    """Return the middle frame of each episode that can be decoded."""
+    found = {}
+    with suppress(DatasetError):
+        for episode, stored in _cells(dataset, cameras, episodes):
+            with suppress(DatasetError):
+                found[episode] = _thumbnail(dataset, cameras, episode, stored)
     return dict(sorted(found.items()))
 
 
@@ -95,7 +100,7 @@ def _thumbnail(dataset: Dataset, cameras: Sequence[str], episode: int, stored: C
     encoder.width, encoder.height, encoder.pix_fmt = image.width, image.height, "yuvj420p"
     encoder.time_base = Fraction(1)
     encoder.options = {"qmin": "4", "qmax": "4"}
-    return _data_url("image/jpeg", b"".join(map(bytes, encoder.encode(image) + encoder.encode(None))))
+    return data_url("image/jpeg", b"".join(map(bytes, encoder.encode(image) + encoder.encode(None))))
 
 
 def _decoded(
@@ -123,5 +128,5 @@ def _even(length: float) -> int:
     return max(2, round(length) // 2 * 2)
 
 
-def _data_url(kind: str, data: bytes) -> str:
+def data_url(kind: str, data: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(data).decode()}"

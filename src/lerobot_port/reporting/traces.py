@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import isfinite
 
 import numpy as np
 
@@ -26,8 +27,8 @@ class Plot:
     state: int | None = None
     state_as_change: bool = False  # The action is a delta, so the state's change to the next step is drawn.
 
-    def to_json(self, columns: Columns, steps: int) -> Json:
-        """Return the first `steps` values as player.js draws them."""
+    def to_json(self, columns: Columns) -> Json:
+        """Return an episode's values as plots.js draws them."""
         series = {}
         if self.action is not None:
             valid = np.ravel(columns.get(VALID_ACTION, True))
@@ -35,12 +36,13 @@ class Plot:
         if self.state is not None:
             state = _dimension(columns[STATE], self.state)
             series |= {"change": np.diff(state, append=np.nan)} if self.state_as_change else {"state": state}
-        return {"title": self.title, "unit": self.unit, "series": {k: _numbers(v[:steps]) for k, v in series.items()}}
+        return {"title": self.title, "unit": self.unit, "series": {k: _numbers(v) for k, v in series.items()}}
 
 
 def plots(meanings: Mapping[str, Sequence[DescribedPart]]) -> list[Plot]:
-    """Plan a plot for each dimension of the action, then for those of the state that share none with an action."""
+    """Plan a plot for each dimension of the action, then for the state's others. Grippers come before all."""
     states = list(meanings.get(STATE, ()))
+    grippers = {d.name for parts in meanings.values() for p, own, _ in parts if p.quantity == "gripper" for d in own}
     planned: list[Plot] = []
     for action in meanings.get(ACTION, ()):
         unit, partners = _unit(action.part), {}
@@ -51,7 +53,8 @@ def plots(meanings: Mapping[str, Sequence[DescribedPart]]) -> list[Plot]:
                 unit = f"action: {unit or UNKNOWN}; state: {_unit(state.part) or UNKNOWN}"
         for place, each in enumerate(action.dimensions):
             planned.append(Plot(each.name, unit, each.index, partners.get(place), _is_difference(action.part)))
-    return planned + [Plot(each.name, _unit(part), state=each.index) for part, own, _ in states for each in own]
+    planned += [Plot(each.name, _unit(part), state=each.index) for part, own, _ in states for each in own]
+    return sorted(planned, key=lambda plot: plot.title not in grippers and "grip" not in plot.title.lower())
 
 
 def _measures(measured: DescribedPart, commanded: DescribedPart) -> bool:
@@ -84,4 +87,4 @@ def _dimension(rows: Array, index: int) -> Array:
 
 
 def _numbers(values: Array) -> list[float | None]:
-    return [float(f"{value:.5g}") if np.isfinite(value) else None for value in values]
+    return [float(f"{value:.5g}") if isfinite(value) else None for value in values.tolist()]

@@ -13,6 +13,7 @@ from lerobot_port.dataset.reader import Dataset
 from lerobot_port.files import Json, atomic
 from lerobot_port.meaning.licences import LICENCES
 from lerobot_port.meaning.rights import REVIEW_REQUIRED, Rights
+from lerobot_port.video.codecs import MJPEG, MJPEG_LIMITS
 from lerobot_port.writing import description
 from lerobot_port.writing.edits import carry_edits
 
@@ -96,5 +97,6 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
+    environment.globals.update(mjpeg=MJPEG, mjpeg_limits=MJPEG_LIMITS)
     environment.filters |= {"link": _link, "thousands": "{:,}".format}
     return environment.from_string((files("lerobot_port.cards") / "dataset_card.md.jinja").read_text("utf-8"))

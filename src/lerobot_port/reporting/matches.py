@@ -1,0 +1,68 @@
+"""The results of a search, as clips that the page plays."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from lerobot_port.dataset.locating import address_of
+from lerobot_port.dataset.pieces import joined
+from lerobot_port.dataset.reader import Dataset
+from lerobot_port.documents import from_json, read_json
+from lerobot_port.errors import OptionError
+from lerobot_port.files import PathLike
+from lerobot_port.remote.location import Location
+from lerobot_port.reporting.playback import Playback
+
+_SEARCH_AGAIN = "Give the results of a search of these datasets, as it prints them in JSON."
+
+
+@dataclass(frozen=True)
+class _Result:
+    dataset: str
+    episode: int
+    start: int
+    stop: int
+    score: float
+    task: str | None = None
+
+
+@dataclass(frozen=True)
+class ShownMatch:
+    source: int  # Its dataset's place among the page's.
+    name: str  # The dataset's last name, since the page holds no path.
+    episode: int
+    start: int
+    stop: int
+    score: float
+    task: str
+
+
+def shown_matches(
+    own: Playback, results: PathLike | Sequence[Mapping[str, object]]
+) -> tuple[list[Playback], list[ShownMatch]]:
+    """Return the datasets that the page plays, its own first, and the matches in the order given."""
+    name, document = "The results", results
+    if isinstance(results, str | os.PathLike):
+        name, document = str(results), read_json(results, _SEARCH_AGAIN)
+    listed = document.get("results") if isinstance(document, Mapping) else document
+    playbacks, sources, matches = [own], {_place(own.dataset.location): 0}, []
+    for result in from_json(listed, list[_Result], name):
+        location = address_of(result.dataset)
+        source = sources.setdefault(_place(location), len(playbacks))
+        if source == len(playbacks):
+            playbacks.append(Playback(joined(Dataset(location))))
+        dataset, row = playbacks[source].dataset, playbacks[source].find(result.episode)
+        if row is None or not 0 <= result.start < dataset.lengths[row]:
+            raise OptionError(f"{dataset} has no step {result.start} of episode {result.episode}.", _SEARCH_AGAIN)
+        clip = (result.episode, result.start, result.stop, result.score, result.task or "")
+        matches.append(ShownMatch(source, last_name(dataset), *clip))
+    return playbacks, matches
+
+
+def last_name(dataset: Dataset) -> str:
+    local = dataset.location.local
+    return local.resolve().name if local else dataset.name.rstrip("/").rpartition("/")[2]
+
+
+def _place(location: Location) -> str:
+    return str(location.local.resolve() if location.local else location)
