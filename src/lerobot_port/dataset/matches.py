@@ -23,7 +23,7 @@ def matched_episodes(file: Path, *names: PathLike) -> list[int]:
 
     A relative path in the file starts from the file's folder or from the current one.
     """
-    document = read_json(file, "Write it with the --json option of `search`.")
+    document = read_json(file, "Give a file that holds the JSON of a search.")
     results = from_json(document, _ResultsFile, str(file)).results
     wanted = {Path(name).expanduser().resolve() for name in names}
     own = {

@@ -1,0 +1,1 @@
+"""Finding the episodes that match words, an example or a video."""
