@@ -41,7 +41,7 @@ $(UV):
 .envs/main/.installed: pyproject.toml requirements/constraints.txt | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON_312) .envs/main
 	$(UV) pip install --quiet --python .envs/main --constraint requirements/constraints.txt \
-		--editable '.[train,ray,audit,array-record,dev]'
+		--editable '.[train,search,ray,audit,array-record,dev]'
 	touch $@
 
 $(JUDGES): .envs/%/.installed: requirements/%.txt | $(UV)

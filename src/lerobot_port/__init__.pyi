@@ -28,6 +28,10 @@ from .publishing.push import PushSummary as PushSummary
 from .publishing.push import push as push
 from .reporting.report import ReportSummary as ReportSummary
 from .reporting.report import report as report
+from .retrieval.matches import Match as Match
+from .retrieval.search import Searcher as Searcher
+from .retrieval.search import SearchResult as SearchResult
+from .retrieval.search import search as search
 from .training.load import load as load
 from .training.mix import MixResult as MixResult
 from .training.mix import mix as mix

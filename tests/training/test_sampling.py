@@ -71,7 +71,7 @@ def test_padding_keeps_every_pixel_and_cropping_the_middle_ones(eef, tmp_path):
     padded = load(eef.root, image_size=(height + 11, width), image_fit="pad", return_uint8=True)[3][FRONT]
     assert torch.equal(padded, torch.nn.functional.pad(whole, (0, 0, 5, 6)))
     recipe = write_recipe(tmp_path, {"a": eef}, image_size=[height, width - 10], image_fit="crop")
-    assert torch.equal(load(recipe, return_uint8=True).sample_of("a", 3)[EXTERIOR], whole[..., 5:-5])
+    assert torch.equal(sample_of(load(recipe, return_uint8=True), "a", 3)[EXTERIOR], whole[..., 5:-5])
     with pytest.raises(OptionError, match="stretch, pad, crop"):
         load(eef.root, image_fit="zoom")
 
@@ -132,7 +132,7 @@ def test_an_aligned_state_is_laid_out_as_the_eef_spaces_and_has_its_own_statisti
     load(write_recipe(tmp_path, {"a": toy}, actions="none", cameras=[]))  # This fills the caches with 7 values.
     mixture = load(write_recipe(tmp_path, {"a": toy, "b": eef}, actions="none", cameras=[], state="aligned"))
     assert mixture.sources["a"].features[STATE]["names"] == mixture.sources["b"].features[STATE]["names"]
-    sample = pickle.loads(pickle.dumps(mixture)).sample_of("a", 4)
+    sample = sample_of(pickle.loads(pickle.dumps(mixture)), "a", 4)
     turn = Rotation.from_euler("xyz", stored[4, 3:6]).as_matrix()
     expected = [*stored[4, :3], *turn[:, 0], *turn[:, 1], stored[4, 6]]
     np.testing.assert_allclose(mixture.normalizers["a"].unnormalize(sample[STATE], STATE), expected, atol=1e-5)
@@ -171,3 +171,7 @@ def test_no_recording_is_on_both_sides_and_the_statistics_are_the_training_sides
 def test_the_droid_recipe_counts_openpis_steps_at_15_hz():
     rule = read_recipe("openpi_droid").sources["droid"].skip_idle
     assert np.ceil(15 * np.array([rule.min_idle_s, rule.min_moving_s, rule.trim_s])).tolist() == [7, 16, 10]
+
+
+def sample_of(mixture, source, index):
+    return next(mixture.samples([mixture.draw_of(source, index)]))

@@ -35,7 +35,7 @@ def test_a_stream_from_the_hub_equals_random_access_with_several_files_a_camera(
 @pytest.mark.parametrize("scheme", ["s3", "gs"])
 def test_a_stream_from_a_bucket_equals_random_access(toy, scheme, monkeypatch):
     with serving(toy.root.parents[1], monkeypatch):
-        stream = load(f"{scheme}://{toy.root.parent.name}/toy", **OPTIONS)
+        stream = load(f"{scheme}://{toy.root.parent.name}/toy", streaming=True, **OPTIONS)
         assert_equal_datasets(stream, load(toy.root, **OPTIONS))
 
 

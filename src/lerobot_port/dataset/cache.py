@@ -3,17 +3,19 @@
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
+import pyarrow as pa
 
 from lerobot_port.episode import Array
 from lerobot_port.errors import OutputError
-from lerobot_port.files import json_sha256
+from lerobot_port.files import atomic, json_sha256
 from lerobot_port.version import __version__
 
 KEPT_DAYS = 30
@@ -28,7 +30,7 @@ def cache_folder(kind: str, key: object) -> Iterator[Path]:
 
     root = Path(constants.HF_ASSETS_CACHE).expanduser() / "lerobot-port"
     folder = root / kind / json_sha256([__version__, key])[:32]
-    try:
+    with _writing(root):
         if not folder.exists():
             _evict(root / kind)
         folder.mkdir(parents=True, exist_ok=True)
@@ -37,6 +39,12 @@ def cache_folder(kind: str, key: object) -> Iterator[Path]:
             for draft in folder.glob(".*.tmp"):  # left by a run that was killed
                 draft.unlink()
             yield folder
+
+
+@contextmanager
+def _writing(root: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise OutputError(
             f"Cannot write the cache in {root}: {error.strerror}.",
@@ -70,3 +78,20 @@ class Mapped:
         path, dtype, row_shape = self._arguments
         _mark_used(path.parent)
         return np.asarray(np.memmap(path, dtype, "r")).reshape(-1, *row_shape)
+
+
+def store_arrays(path: Path, arrays: Mapping[str, Array], header: object) -> None:
+    """Write arrays of numbers and a JSON value as one file of the cache, for `mapped_arrays`."""
+    with _writing(path.parent), atomic(path) as draft, draft.open("wb") as file:
+        places = {}
+        for key, array in arrays.items():
+            places[key] = (array.shape, array.dtype.str, file.tell())
+            file.write(array.tobytes() + bytes(-array.nbytes % 8))
+        file.write((text := msgspec.json.encode([places, header])) + len(text).to_bytes(8))
+
+
+def mapped_arrays(path: str) -> tuple[dict[str, Array], Any]:
+    with pa.memory_map(path) as file:  # Unlike Python's own maps, Arrow's keep no file open.
+        data = memoryview(file.read_buffer())
+    places, header = msgspec.json.decode(data[-8 - int.from_bytes(data[-8:]) : -8])
+    return {key: np.ndarray(shape, dtype, data, start) for key, (shape, dtype, start) in places.items()}, header

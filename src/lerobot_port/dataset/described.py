@@ -138,18 +138,18 @@ class DescribedDataset(Dataset):
         ported = source_rights(self.spec, None)
         return strictest([self.base.rights, ported]) if self._plain and ported.restricted else self.base.rights
 
-    def block(self, number: int, keys: Sequence[str]) -> Block:
-        return self._computed(number, keys)[0]
+    def block(self, number: int, keys: Sequence[str], around: Array | None = None) -> Block:
+        return self._computed(number, keys, around)[0]
 
     def faults(self, number: int) -> dict[int, str]:
         """Return why the mapping fails, for each episode of one table on which it does."""
         return self._computed(number, [*self.mapping.features])[1]
 
-    def _computed(self, number: int, keys: Sequence[str]) -> tuple[Block, dict[int, str]]:
+    def _computed(self, number: int, keys: Sequence[str], around: Array | None = None) -> tuple[Block, dict[int, str]]:
         mapped = [key for key in _MAPPED if key in keys and key in self.features]
         success = self._success if self._plain and names.OUTCOME in keys else None
         wanted = [success if success and key == names.OUTCOME else key for key in keys if key not in mapped]
-        block = self.base.block(number, [*wanted, *(self._inputs if mapped else ())])
+        block = self.base.block(number, [*wanted, *(self._inputs if mapped else ())], around)
         columns, stops = dict(block.columns), np.cumsum(block.lengths)
         faults: dict[int, str] = {}
         if mapped:

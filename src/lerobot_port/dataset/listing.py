@@ -10,10 +10,10 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from lerobot_port.dataset.columns import to_numpy
 from lerobot_port.dataset.declarations import V3_NAME, DeclaredEpisodes, Info, reading
+from lerobot_port.dataset.parquet import open_table, read_ahead
 from lerobot_port.dataset.placing import NOWHERE, credible, files_by_frames, files_by_times
 from lerobot_port.episode import MAX_STEPS, Array
 from lerobot_port.errors import DatasetError
@@ -90,11 +90,21 @@ class Listing:
     @cached_property
     def present(self) -> Mapping[str, Entry]:
         """The files in the folders for tables and videos. A plain web server shows none."""
-        if self._trusted:
-            return {}
+        return {} if self._trusted else self.walk()
+
+    def walk(self) -> dict[str, Entry]:
+        """List those files, whether or not receipts vouch for them."""
         declared = [path for camera in (None, "camera") for path in self._info.paths(camera, 0, 0, 0)]
-        folders = {"data", "videos", *(path.partition("/")[0] for path in declared)} - {"meta", "receipts"}
-        return {path: entry for folder in sorted(folders) for path, entry in self._walk(folder)}
+        folders = sorted({"data", "videos", *(path.partition("/")[0] for path in declared)} - {"meta", "receipts"})
+        if self._location.local:
+            return {path: entry for folder in folders for path, entry in self._walk(folder)}
+        # A server lists a folder page after page, so the cameras' folders are listed side by side.
+        tops = [(f"{top}/{entry.name}", entry) for top in folders for entry in (self._location / top).list()]
+        inner = [path for path, entry in tops if entry.is_folder]
+        listings = read_ahead(lambda path: (self._location / path).walk(), inner, 16)
+        for path, entries in zip(inner, listings, strict=True):
+            tops += [(f"{path}/{entry.name}", entry) for entry in entries]
+        return {path: entry for path, entry in sorted(tops) if not entry.is_folder and "/." not in path}
 
     def _walk(self, folder: str) -> Iterator[tuple[str, Entry]]:
         for entry in (self._location / folder).list():
@@ -237,7 +247,7 @@ class Listing:
             known = [path for path in self.tables.paths if path in self.present]
             tables = dict.fromkeys([*known, *self._by_name(None).values()], -1)
         found: dict[int, _Rows] = {}
-        with ThreadPoolExecutor(2 if self._location.local else 16) as pool:
+        with ThreadPoolExecutor(2 if self._location.local else 64) as pool:
             for (path, number), runs in zip(tables.items(), pool.map(self._runs, tables, tables.values()), strict=True):
                 if runs is None and number >= 0:  # It cannot be read, which will show when it is needed.
                     declared.setdefault(number, _Rows(path, 0, 0))
@@ -262,9 +272,9 @@ class Listing:
     def _runs(self, path: str, number: int) -> dict[int, _Rows] | None:
         """Return None if the table cannot be read. A file of one episode has its `number`, and any other has -1."""
         try:
-            with (self._location / path).open() as file, pq.ParquetFile(file) as parquet:
-                count, keys = parquet.metadata.num_rows, ["frame_index", *["episode_index"] * (number < 0)]
-                table = parquet.read(keys, use_threads=False)
+            with open_table(self._location / path) as file:
+                count = file.parquet.metadata.num_rows
+                table = file.read(["frame_index", *["episode_index"] * (number < 0)])
             if not 0 <= count <= 100 * MAX_STEPS:
                 return None
             owners = np.full(count, number) if number >= 0 else counters(table, "episode_index")

@@ -79,6 +79,9 @@ def _lerobot_home() -> Path:
 def _hub(repo_id: str) -> Iterator[None]:
     from huggingface_hub.utils import httpx
 
+    from lerobot_port.remote.hub_client import prepare_hub_client
+
+    prepare_hub_client()
     try:
         yield
     except (OSError, httpx.HTTPError) as error:

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -23,6 +23,7 @@ from lerobot_port.dataset.found import INDEX_FEATURES, table_features, video_fea
 from lerobot_port.dataset.listing import FileMap, Listing, counters
 from lerobot_port.dataset.mirror import mirror
 from lerobot_port.dataset.mistakes import not_a_dataset, unfit_dataset
+from lerobot_port.dataset.parquet import open_table, read_ahead
 from lerobot_port.dataset.receipts import Manifest, QuarantineLine, Registry, TransformReceipt
 from lerobot_port.documents import FORMAT, from_json, parse_json, read_json, to_json, validate
 from lerobot_port.episode import Array, Clip, Columns
@@ -35,6 +36,7 @@ from lerobot_port.remote.location import Entry, Location
 
 Receipt = TypeVar("Receipt")
 Found = TypeVar("Found")
+_AHEAD_BYTES, _AHEAD_TABLES = 512 << 20, 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,10 +183,15 @@ class Dataset:
                 return list(pq.read_schema(file).names)
         return []
 
+    @cached_property
+    def listed(self) -> Mapping[str, Entry]:
+        """The tables and videos that a remote dataset's server lists. A plain web server lists none."""
+        return {} if self.location.local else self.listing.present or self.listing.walk()
+
     def entry(self, path: str) -> Entry | None:
         """Return a file's size and stamp, or None if it is absent."""
-        if self.listing.present and not path.startswith("meta/"):
-            return self.listing.present.get(path)
+        if not path.startswith("meta/") and (known := self.listed or self.listing.present):
+            return known.get(path)
         if path not in self._entries:
             self._entries[path] = (self.location / path).stat() if path else None
         return self._entries[path]
@@ -257,7 +264,7 @@ class Dataset:
                 f"{self} has episodes whose rows or frames are absent, out of order, or not where meta/ puts them.",
                 "Restore it from a good copy, or convert it, which leaves those episodes out and names them.",
             )
-        if not (self.location / path).stat():
+        if path not in self.listed and not (self.location / path).stat():
             raise DatasetError(f"{self.location / path} is missing.", RESTORE)
         return self.location / path
 
@@ -275,21 +282,29 @@ class Dataset:
 
     def table(self, number: int, keys: Sequence[str]) -> pa.Table:
         """Return the stored columns among `keys` of the episodes of one table, episode after episode."""
+        return self._read(number, keys, None)[1]
+
+    def _read(self, number: int, keys: Sequence[str], around: Array | None) -> tuple[Array, pa.Table]:
         files = self.files()
         episodes, location = files.episodes[number], self.file(files.paths[number])
-        lengths, first = self.lengths[episodes], files.first[episodes]
-        with reading(location), location.open() as file, pq.ParquetFile(file) as parquet:
-            stored = [key for key in dict.fromkeys(keys) if key in parquet.schema_arrow.names]
-            table, rows = parquet.read(stored, use_threads=False), int(lengths.sum())
-            if files.paths[number] not in self._scanned:
-                if parquet.metadata.num_rows != rows:
-                    raise ValueError(f"it has {parquet.metadata.num_rows} rows where its episodes have {rows}")
-                if not self.vouched_for:
-                    self._check_order(parquet.read(["episode_index", "frame_index"], use_threads=False), episodes)
+        lengths, first, groups = self.lengths[episodes], files.first[episodes], None
+        declared = files.paths[number] not in self._scanned
+        order = ["episode_index", "frame_index"] if declared and not self.vouched_for else []
+        with reading(location), open_table(location) as file:
+            if declared and (count := file.parquet.metadata.num_rows) != lengths.sum():
+                raise ValueError(f"it has {count} rows where its episodes have {lengths.sum()}")
+            if around is not None and len(around) < len(episodes):
+                groups, whole, first = file.covering(first, lengths, np.isin(episodes, around))
+                episodes, lengths = episodes[whole], lengths[whole]
+            table, rows = file.read([*keys, *order], groups), int(lengths.sum())
             if not self.vouched_for:
                 table.validate(full=True)
             shifts = first - (np.cumsum(lengths) - lengths)
-            return table.take(np.arange(rows) + np.repeat(shifts, lengths)) if shifts.any() and stored else table[:rows]
+            moved = shifts.any() and table.num_columns
+            table = table.take(np.arange(rows) + np.repeat(shifts, lengths)) if moved else table[:rows]
+            if order:
+                self._check_order(table, episodes)
+            return episodes, table.drop_columns([key for key in order if key in table.column_names and key not in keys])
 
     def _check_order(self, table: pa.Table, episodes: Array) -> None:
         """A table that was not looked at when the dataset was listed must hold just what is declared of it."""
@@ -301,9 +316,12 @@ class Dataset:
                 "Download the whole dataset into a folder and give that, so that its episodes are found from its rows.",
             )
 
-    def block(self, number: int, keys: Sequence[str]) -> Block:
-        """Return `table` as arrays, of shape (rows,) for single values."""
-        table, episodes = self.table(number, keys), self.files().episodes[number]
+    def block(self, number: int, keys: Sequence[str], around: Array | None = None) -> Block:
+        """Return `table` as arrays, of shape (rows,) for single values.
+
+        `around` names some of its episodes. Only their row groups are read, and all whole episodes in those come back.
+        """
+        episodes, table = self._read(number, keys, around)
         with reading(self.location / self.files().paths[number]):
             columns = {key: to_numpy(table[key]) for key in table.column_names}
             if not self.vouched_for:
@@ -347,11 +365,17 @@ class Dataset:
         return {task: index for index, task in enumerate(self.tasks)}
 
     def blocks(self, keys: Sequence[str], episodes: Iterable[int] | None = None) -> Iterator[Block]:
-        """Yield the tables that hold any of `episodes`, one in memory at a time."""
+        """Yield the tables that hold any of `episodes`. Local ones are in memory one at a time."""
         wanted = list(range(len(self)) if episodes is None else episodes)
         self.fetch(wanted)
-        for number in np.unique(self.files().number[wanted]).tolist():
-            yield self.block(number, keys)
+        numbers = np.unique(self.files().number[wanted]).tolist()
+        yield from read_ahead(lambda number: self.block(number, keys), numbers, self.tables_at_once)
+
+    @property
+    def tables_at_once(self) -> int:
+        """How many tables a pass reads together, so that it does not wait for each remote one in turn."""
+        sizes = [entry.size for path in self.files().paths if (entry := self.listed.get(path))]
+        return min(_AHEAD_BYTES // max(*sizes, 1), _AHEAD_TABLES) if sizes else 1
 
     def episode_columns(self, keys: Sequence[str], only: Sequence[int] | None = None) -> Iterator[tuple[int, Columns]]:
         """Yield each episode with its rows, in the order of the tables."""

@@ -40,11 +40,18 @@ def local_versions(dataset: Dataset, episodes: Array, camera: str | None = None)
 
 def table_versions(dataset: Dataset, episodes: Array) -> dict[str, str] | None:
     """Return the versions of the tables that hold `episodes`, by path, or None if a server does not tell them."""
-    paths = _require(dataset, episodes, None)
     if dataset.location.local:
-        return _as_read(dataset, file_hashes(dataset.root, paths))
+        return _as_read(dataset, file_hashes(dataset.root, _require(dataset, episodes, None)))
+    return remote_versions(dataset, episodes, None)
+
+
+def remote_versions(dataset: Dataset, episodes: Array, camera: str | None) -> dict[str, str] | None:
+    """Require a remote dataset's files of `episodes`, and return their versions if the server tells them."""
+    if not dataset.listed:
+        return None
+    paths = _require(dataset, episodes, camera)
     versions = {path: version for path in paths if (version := _remote_version(dataset, path))}
-    return _as_read(dataset, versions) if len(versions) == len(paths) else None
+    return None if len(versions) < len(paths) else versions if camera else _as_read(dataset, versions)
 
 
 def _as_read(dataset: Dataset, versions: dict[str, str]) -> dict[str, str]:
@@ -71,8 +78,7 @@ def _require(dataset: Dataset, episodes: Array, camera: str | None) -> list[str]
 
 def _remote_version(dataset: Dataset, path: str) -> str | None:
     """Return the manifest's SHA-256 if the stamp proves it. The Hub's stamp is Git's hash of a pointer to that."""
-    entry = dataset.listing.present.get(path) or (dataset.location / path).stat()
-    stamp = entry.stamp if entry else ""
+    stamp = dataset.listed[path].stamp
     if dataset.has_receipt() and (file := dataset.manifest.files.get(path)):
         pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{file.sha256}\nsize {file.size}\n"
         if stamp == hashlib.sha1(f"blob {len(pointer)}\0{pointer}".encode(), usedforsecurity=False).hexdigest():

@@ -9,6 +9,7 @@ import numpy as np
 
 from lerobot_port.dataset.cache import cache_folder
 from lerobot_port.dataset.described import DescribedDataset, described
+from lerobot_port.dataset.parquet import read_ahead
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.selection import EpisodeFilter
 from lerobot_port.dataset.versions import table_versions
@@ -79,7 +80,7 @@ def _faults(dataset: DescribedDataset, episodes: Array) -> list[tuple[int, str]]
 
     def find() -> list[tuple[int, str]]:
         numbers = np.unique(dataset.files().number[episodes]).tolist()
-        return [fault for number in numbers for fault in dataset.faults(number).items()]
+        return [fault for own in read_ahead(dataset.faults, numbers, dataset.tables_at_once) for fault in own.items()]
 
     if tables:
         with suppress(OutputError), cache_folder("faults", [tables, dataset.lengths.tolist()]) as folder:

@@ -17,21 +17,20 @@ from lerobot_port.video.fitting import ImageFit
 REFUSED = {
     "reward_model": "Train reward models with lerobot-train.",
     "job.target": "Start lerobot-port-train on that machine.",
-    "dataset.repo_type": "The Hub's storage buckets are not read. Give a dataset repo, or an s3:// or gs:// URL.",
     "dataset.subfolder": "Give that folder itself, as a path or an hf:// URL.",
     "dataset.storage_options": "Give a bucket's credentials and endpoint in the environment.",
     "policy.use_relative_actions": "It would meet statistics of the stored actions. Use the view RelativeChunks.",
     "policy.drop_n_first_frames": "Train a policy that leaves out each episode's first frames with lerobot-train.",
 }
 REFUSED_FOR_RECIPES = {
-    "dataset.streaming": "Download its sources.",
+    "dataset.streaming": "Leave it out: a recipe reads sources that are URLs where they lie.",
     "dataset.revision": "Give each source a `revision`.",
     "dataset.episodes": "Give each source its `episodes`.",
     "dataset.exclude_episodes": "Give each source its `episodes`.",
 }
 UNUSED = ("tolerance_s", "dataset.video_", "dataset.streaming_")
 """The beginnings of flags that tune LeRobot's own decoder and stream."""
-_ALLOWED = {"job.target": "local", "dataset.repo_type": "dataset"}
+_ALLOWED = {"job.target": "local"}
 _FILE = "dataset_flags.json"
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from lerobot_port.dataset.images import as_loaded, has_one_channel, resized, table_images
 from lerobot_port.episode import Array
-from lerobot_port.meaning.vectors import Feature
 from lerobot_port.training.plan import LoadPlan
 from lerobot_port.video.depth import depth_levels
 from lerobot_port.video.fitting import ImageFit, ImagePlacement
@@ -14,18 +13,21 @@ from lerobot_port.video.packets import Footage, Size
 
 
 def video_frames(
-    plan: LoadPlan, camera: str, footage: Footage, steps: Array, size: Size, fit: ImageFit = ImageFit.STRETCH
+    plan: LoadPlan,
+    camera: str,
+    footage: Footage,
+    steps: Array,
+    size: Size,
+    fit: ImageFit = ImageFit.STRETCH,
+    out: Array | None = None,
 ) -> Array:
+    """The result is `out` where the frames can be decoded straight into it."""
     feature = plan.dataset.features[camera]
     if fit is not ImageFit.STRETCH:
         placement = ImagePlacement.of(feature.image_size, size, fit)
-        return np.asarray(placement.place(_stretched(plan, feature, footage, steps, placement.scaled)))
-    return _stretched(plan, feature, footage, steps, size)
-
-
-def _stretched(plan: LoadPlan, feature: Feature, footage: Footage, steps: Array, size: Size) -> Array:
+        return np.asarray(placement.place(video_frames(plan, camera, footage, steps, placement.scaled)))
     if not feature.is_depth:
-        return footage.frames(steps.tolist(), size)
+        return footage.frames(steps.tolist(), size, out)
     levels = depth_levels(feature.info, plan.depth_output_unit).astype(np.float32)
     return np.asarray(levels[footage.depth(steps.tolist(), size)])
 

@@ -1,5 +1,6 @@
 """`lerobot_port.load`: a dataset or a recipe as a torch dataset."""
 
+import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
@@ -66,12 +67,12 @@ def load(
     streaming: bool = False,
     seed: int | None = None,
 ) -> "Samples | Stream | Mixture":
-    """Return a torch dataset: a `Mixture` for a recipe, a `Stream` for a URL or with `streaming`, else `Samples`.
+    """Return a torch dataset: a `Mixture` for a recipe, a `Stream` with `streaming` or `seed`, else `Samples`.
 
     With only LeRobot's arguments, the samples are those of `LeRobotDataset`. docs/training.md says more.
 
     Args:
-        source: a folder, a Hub repo id, a URL (which is streamed), a recipe's file or a shipped recipe's name.
+        source: a folder, a Hub repo id, a URL (read where it lies), a recipe's file or a shipped recipe's name.
         root: for a repo id, the folder that already holds it; for a recipe, the folder that its paths start from.
         revision: a repo's branch, tag or commit. The default is the tag of its newest LeRobot format.
         spec, space, actions, action_field, hand, pinch, frame: as in `convert`. The action and state are computed
@@ -94,7 +95,7 @@ def load(
         normalize: `mean_std`, `min_max`, `q01_q99` or `q10_q90`, those by key, or saved normalisers. The default is
             off for a dataset and the recipe's for a mixture.
         streaming: read episode after episode, and keep only the metadata on disk.
-        seed: shuffles a stream.
+        seed: shuffles a stream. With a URL, it implies `streaming`.
     """
     if not find_spec("torch"):
         raise OptionError(
@@ -102,6 +103,7 @@ def load(
         )
     from lerobot_port.training.assembly import Assembler
     from lerobot_port.training.mixture import Mixture
+    from lerobot_port.training.sampler import WINDOW_FILES, hub_files
     from lerobot_port.training.samples import Samples
     from lerobot_port.training.stream import Stream
 
@@ -125,12 +127,18 @@ def load(
     normalizer = normalizer_for(plan, normalize)
     assembler = Assembler(plan, normalizer, image_transforms, return_uint8)
     other = held and Assembler(held, normalizer and normalizer.for_other_data(), None, return_uint8)
-    if streaming or not plan.dataset.location.local:
+    if streaming or (seed is not None and not plan.dataset.location.local):
         stream = Stream(assembler, seed)
         stream.held_out = Stream(other, None) if other else None
         return stream
     if seed is not None:
         raise OptionError("seed= shuffles a stream only.", "Use DataLoader(dataset, sampler=dataset.sampler(seed)).")
     samples = Samples(assembler)
+    if (count := hub_files([plan])) > WINDOW_FILES:
+        logging.getLogger(__name__).warning(
+            "Shuffle with sampler=dataset.sampler(seed). With shuffle=True, these %s files would meet the Hub's rate "
+            "limit, and the loader would wait.",
+            f"{count:,}",
+        )
     samples.held_out = Samples(other) if other else None
     return samples

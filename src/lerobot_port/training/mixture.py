@@ -1,19 +1,18 @@
 """A recipe as a torch dataset."""
 
-import operator
 import random
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import torch
 
 from lerobot_port.names import ACTION, STATE
-from lerobot_port.training.assembly import Assembler, Sample, Transform
+from lerobot_port.training.assembly import Assembler, Transform
+from lerobot_port.training.batches import Sample
 from lerobot_port.training.mix import stored_receipt
 from lerobot_port.training.normalizer import Normalize, Normalizer, normalizer_for
-from lerobot_port.training.sampler import Sampler
-from lerobot_port.training.samples import Samples
+from lerobot_port.training.sampler import Sampler, shuffle_windows
+from lerobot_port.training.samples import Draw, RandomAccess, Samples
 from lerobot_port.training.views import TOKENS
 from lerobot_port.training.weighting import Weighting
 
@@ -23,7 +22,7 @@ _LAID_OUT_LIKE = {
 }
 
 
-class Mixture(torch.utils.data.Dataset[Sample]):
+class Mixture(RandomAccess):
     """The weights are in the indices, so no sampler can lose them.
 
     All samples lie end to end on [0, 1), each as wide as its probability. Index i is a random point in the ith of
@@ -33,6 +32,7 @@ class Mixture(torch.utils.data.Dataset[Sample]):
     def __init__(
         self, weighting: Weighting, normalize: Normalize, image_transforms: Transform | None, return_uint8: bool
     ) -> None:
+        super().__init__()
         members, recipe = weighting.members, weighting.recipe
         self.receipt = stored_receipt(weighting)
         self.sources: dict[str, Samples] = {}
@@ -57,12 +57,12 @@ class Mixture(torch.utils.data.Dataset[Sample]):
         self._edges = np.concatenate([[0], np.cumsum(np.concatenate([m.probability for m in members]) * self._count)])
         self._real = {name: _real_dimensions(each) for name, each in self.sources.items()}
         self._shapes: dict[str, tuple[torch.Size, torch.dtype]] = {}
-        for name in self._names:
-            for key, value in self._sample(name, 0).items():
+        self._name_of = {source: name for name, source in self.sources.items()}
+        for sample in list(self.samples([self.draw_of(name, 0) for name in self._names])):
+            for key, value in sample.items():
                 if isinstance(value, torch.Tensor):
                     shape = self._shapes.get(key, (value.shape,))[0]
                     self._shapes[key] = (torch.Size(map(max, shape, value.shape)), value.dtype)
-        self._epoch = torch.zeros((), dtype=torch.int64)
         self.held_out = self._other_side(weighting.held_out, return_uint8) if weighting.held_out else None
 
     def _other_side(self, weighting: Weighting, return_uint8: bool) -> "Mixture":
@@ -81,20 +81,6 @@ class Mixture(torch.utils.data.Dataset[Sample]):
         """Return a source's own normaliser as one that takes and gives the mixture's vectors."""
         return replace(normalizer, slots=self._slots.get(source, {}))
 
-    def __len__(self) -> int:
-        return self.num_frames
-
-    def __iter__(self) -> Iterator[Sample]:
-        return (self[index] for index in range(len(self)))
-
-    def set_epoch(self, epoch: int) -> None:
-        """Make the indices of `shuffle=True` or a DistributedSampler stand for that epoch's draws, in workers too."""
-        self._epoch.share_memory_().fill_(epoch)  # type: ignore[no-untyped-call]
-
-    def _in_epoch(self, index: int) -> int:
-        index = operator.index(index)
-        return index + int(self._epoch) * len(self) if 0 <= index < len(self) else index
-
     def draw(self, index: int) -> tuple[str, int]:
         """Return the source that an index stands for, and the sample's index in it. Nothing is decoded."""
         index = self._in_epoch(index)
@@ -104,25 +90,16 @@ class Mixture(torch.utils.data.Dataset[Sample]):
         within = min(along * self._count[run], self._count[run] - 1)
         return self._names[self._member[run]], int(self._first[run] + within)
 
-    def __getitem__(self, index: int) -> Sample:
-        return self.sample_of(*self.draw(index), self._in_epoch(index) << 32 | self._seed)
+    def _draw(self, index: int) -> Draw:
+        return self.draw_of(*self.draw(index), self._in_epoch(index) << 32 | self._seed)
 
-    def sample_of(self, source: str, index: int, draw: int = 0) -> Sample:
-        """Return a source's sample, padded to the widest source's vectors and windows. The masks say what is real."""
-        sample = self._sample(source, index, draw)
-        for key, (shape, dtype) in self._shapes.items():
-            value = sample.get(key)
-            if value is None or value.shape != shape:
-                sample[key] = torch.full(shape, key.endswith("_is_pad"), dtype=dtype)
-                if value is not None:
-                    sample[key][tuple(map(slice, value.shape))] = value
-        return sample
+    def draw_of(self, source: str, index: int, number: int = 0) -> Draw:
+        return Draw(self.sources[source], *self.sources[source].runs.locate(index), number)
 
-    def _sample(self, name: str, index: int, draw: int = 0) -> Sample:
-        source = self.sources[name]
-        sample = source.drawn(index, draw)
-        names, indices = source.plan.embodiments
-        embodiment = names[indices[source.runs.locate(index)[0]]]
+    def _completed(self, draw: Draw, sample: Sample) -> Sample:
+        """Pad a source's sample to the widest source's vectors and windows. The masks say what is real."""
+        name, (names, indices) = self._name_of[draw.source], draw.source.plan.embodiments
+        embodiment = names[indices[draw.episode]]
         sample.update(
             {key: mask.clone() for key, mask in self._real[name].items()},
             source=name,
@@ -132,10 +109,18 @@ class Mixture(torch.utils.data.Dataset[Sample]):
         )
         for key, slot in self._slots.get(name, {}).items():
             sample.update({own: slot.place(sample[own]) for own in _LAID_OUT_LIKE[key] if own in sample})
+        for key, (shape, dtype) in self._shapes.items():
+            value = sample.get(key)
+            if value is None or value.shape != shape:
+                sample[key] = torch.full(shape, key.endswith("_is_pad"), dtype=dtype)
+                if value is not None:
+                    sample[key][tuple(map(slice, value.shape))] = value
         return sample
 
     def sampler(self, seed: int | None = None, rank: int | None = None, world_size: int | None = None) -> Sampler:
-        return Sampler(len(self), self._seed if seed is None else seed, rank, world_size, fresh=True)
+        ends = np.rint(self._edges[1:] / self._edges[-1] * len(self)).astype(np.int64)
+        windows = shuffle_windows([(each.plan, each.runs) for each in self.sources.values()], ends, world_size)
+        return Sampler(len(self), self._seed if seed is None else seed, rank, world_size, True, windows)
 
 
 def _real_dimensions(source: Samples) -> dict[str, torch.Tensor]:

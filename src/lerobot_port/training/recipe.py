@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lerobot_port.dataset.locating import repo_id_of
+from lerobot_port.dataset.matches import matched_episodes
 from lerobot_port.dataset.mistakes import not_a_recipe
 from lerobot_port.documents import from_json, read_yaml
 from lerobot_port.errors import DocumentError, OptionError
@@ -161,6 +163,13 @@ def read_recipe(source: PathLike, root: PathLike | None = None) -> Recipe:
     }
     document["left_out"] = {name: left_out[given] for given, name in public_names(left_out).items()}
     folder = Path(root).expanduser() if root else Path() if shipped else path.parent
+    for name, own in document["sources"].items():
+        if isinstance(file := own.get("episodes"), str):  # Receipts then hold the numbers, and no path.
+            elsewhere = is_url(own["path"]) or repo_id_of(own["path"], folder)
+            dataset = own["path"] if elsewhere else folder / Path(own["path"]).expanduser()
+            own["episodes"] = matched_episodes(path.parent / Path(file).expanduser(), dataset)
+            if not own["episodes"]:
+                raise DocumentError(f"{file} lists no episode of {name}.", f"Take {name} out of {path}, or search it.")
     place = {"name": path.resolve().parent.name if built else path.stem, "folder": folder, "file": path}
     origins = {name: own.pop("from", None) for name, own in document["sources"].items()}
     sources = {name: own | {"origin": origins[name]} for name, own in document["sources"].items()}

@@ -86,8 +86,10 @@ def _origin(state: Feature, quantity: str, side: str | None) -> VectorPart | Non
     return None
 
 
-def _aligned_block(dataset: Dataset, origins: _Origins, number: int, keys: Sequence[str]) -> Block:
-    block = dataset.block(number, keys)
+def _aligned_block(
+    dataset: Dataset, origins: _Origins, number: int, keys: Sequence[str], around: Array | None = None
+) -> Block:
+    block = dataset.block(number, keys, around)
     if STATE not in keys:
         return block
     states = block.columns[STATE].reshape(len(block.stops), -1).astype(np.float64)

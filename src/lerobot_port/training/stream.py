@@ -9,7 +9,8 @@ import torch
 
 from lerobot_port.episode import Array
 from lerobot_port.training.anchors import find_runs
-from lerobot_port.training.assembly import Assembler, Sample
+from lerobot_port.training.assembly import Assembler
+from lerobot_port.training.batches import Sample
 from lerobot_port.training.sampler import ranks
 from lerobot_port.training.samples import LoadedDataset
 from lerobot_port.training.tables import as_float32
@@ -26,6 +27,9 @@ class _Fetched:
     steps: list[int]  # still to be yielded, the next one last
     columns: dict[str, Array]
     footage: dict[str, Footage]
+
+    def footage_of(self, camera: str, steps: Array) -> Footage:
+        return self.footage[camera]
 
 
 class Stream(LoadedDataset, torch.utils.data.IterableDataset[Sample]):
@@ -100,6 +104,6 @@ class Stream(LoadedDataset, torch.utils.data.IterableDataset[Sample]):
             if not held:
                 return
             one = held[rng.integers(len(held)) if rng else 0]
-            yield self._assembler(one.episode, one.steps.pop(), 0, one.columns, one.footage.__getitem__, epoch)
+            yield self._assembler.begin(one.episode, one.steps.pop(), 0, one.columns, one.footage_of, epoch).finish()
             if not one.steps:
                 held.remove(one)

@@ -1,6 +1,6 @@
 """A dataset's columns as mapped arrays, so that a row is a plain index and no worker holds a copy."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -41,6 +41,8 @@ class ImageFiles:
 
 
 Column = Array | Texts | ImageFiles
+Vocabularies = dict[str, dict[str | None, int]]
+_FILES = "/files"  # ends the key of the array that holds a column's image files
 
 
 class Tables:
@@ -52,13 +54,9 @@ class Tables:
         order = np.argsort(number, kind="stable")  # The rows lie table after table.
         self.starts = np.empty_like(lengths)
         self.starts[order] = np.cumsum(lengths[order]) - lengths[order]
-        # The reader supplies the index columns that another tool's tables lack, from the metadata.
-        fps = dataset.info.fps
-        supplied = dataset.vouched_for or [fps, dataset.numbers.tolist(), dataset.tasks, dataset.episode_tasks]
         self._mapped: dict[str, Mapped] = {}
-        self._words: dict[str, Array] = {}
-        self._images: dict[str, Mapped] = {}
-        with cache_folder("tables", [versions, supplied]) as folder:
+        self._words: dict[str, list[str | None]] = {}
+        with cache_folder("tables", [versions, supplied_columns(dataset)]) as folder:
             paths = {key: folder / json_sha256(key)[:16] for key in keys}
             if absent := {key: path for key, path in paths.items() if not path.with_suffix(".json").exists()}:
                 _convert(dataset, np.flatnonzero(lengths), absent)
@@ -66,14 +64,36 @@ class Tables:
                 header = read_json(path.with_suffix(".json"))
                 self._mapped[key] = Mapped(path, np.dtype(header["dtype"]), tuple(header["shape"]))
                 if header["words"]:
-                    self._words[key] = np.array(header["words"], object)
+                    self._words[key] = header["words"]
                 if dataset.features[key].dtype == "image":
-                    self._images[key] = Mapped(path.with_suffix(".images"), np.dtype(np.uint8))
+                    self._mapped[key + _FILES] = Mapped(path.with_suffix(".images"), np.dtype(np.uint8))
 
     def columns(self) -> dict[str, Column]:
-        columns: dict[str, Column] = {key: mapped.array for key, mapped in self._mapped.items()}
-        columns |= {key: Texts(self._mapped[key].array, words) for key, words in self._words.items()}
-        return columns | {key: ImageFiles(self._mapped[key].array, data.array) for key, data in self._images.items()}
+        return unflattened({key: mapped.array for key, mapped in self._mapped.items()}, self._words)
+
+
+def supplied_columns(dataset: Dataset) -> object:
+    """Return the metadata from which the reader supplies the index columns that another tool's tables lack."""
+    return dataset.vouched_for or [dataset.info.fps, dataset.numbers.tolist(), dataset.tasks, dataset.episode_tasks]
+
+
+def flattened(dataset: Dataset, columns: Mapping[str, Array], words: Vocabularies) -> dict[str, Array]:
+    """Return the columns as arrays of numbers. Texts become numbers into `words`, which is added to."""
+    arrays = dict(columns)
+    for key, rows in columns.items():
+        if dataset.features[key].dtype == "image":
+            files = [image_file(dataset.location, cell) for cell in rows]
+            ends = np.cumsum([0, *map(len, files)])
+            arrays[key], arrays[key + _FILES] = np.stack([ends[:-1], ends[1:]], 1), np.frombuffer(b"".join(files), "B")
+        elif rows.dtype.kind == "O":
+            arrays[key] = _encode(rows, words.setdefault(key, {}))
+    return arrays
+
+
+def unflattened(arrays: Mapping[str, Array], words: Mapping[str, list[str | None]]) -> dict[str, Column]:
+    columns: dict[str, Column] = {key: Texts(arrays[key], np.array(own, object)) for key, own in words.items()}
+    images = (key.removesuffix(_FILES) for key in arrays if key.endswith(_FILES))
+    return {**arrays, **columns, **{key: ImageFiles(arrays[key], arrays[key + _FILES]) for key in images}}
 
 
 def as_float32(block: Block) -> Block:
@@ -84,7 +104,7 @@ def as_float32(block: Block) -> Block:
 
 def _convert(dataset: Dataset, episodes: Array, paths: dict[str, Path]) -> None:
     headers: dict[str, Json] = {}
-    words: dict[str, dict[str, int]] = {key: {} for key in paths}
+    words: Vocabularies = {}
     with ExitStack() as stack:
 
         def opened(path: Path) -> BinaryIO:
@@ -95,19 +115,19 @@ def _convert(dataset: Dataset, episodes: Array, paths: dict[str, Path]) -> None:
             key: opened(paths[key].with_suffix(".images")) for key in paths if dataset.features[key].dtype == "image"
         }
         for block in dataset.blocks(list(paths), episodes):
-            for key, rows in as_float32(block).columns.items():
+            arrays = flattened(dataset, as_float32(block).columns, words)
+            for key in paths:
+                rows = arrays[key]
                 if out := images.get(key):
-                    ends = np.cumsum([out.tell(), *(out.write(image_file(dataset.location, cell)) for cell in rows)])
-                    rows = np.stack([ends[:-1], ends[1:]], axis=1)
-                elif rows.dtype.kind == "O":
-                    rows = _encode(rows, words[key])
+                    rows = rows + out.tell()
+                    out.write(arrays[key + _FILES].data)
                 header = headers.setdefault(key, {"dtype": rows.dtype.str, "shape": rows.shape[1:]})
                 files[key].write(np.ascontiguousarray(rows, header["dtype"]).data)
     for key, path in paths.items():
-        write_json(path.with_suffix(".json"), headers[key] | {"words": list(words[key])})
+        write_json(path.with_suffix(".json"), headers[key] | {"words": list(words.get(key, ()))})
 
 
-def _encode(texts: Array, words: dict[str, int]) -> Array:
+def _encode(texts: Array, words: dict[str | None, int]) -> Array:
     encoded = pa.array(texts.ravel(), pa.string()).dictionary_encode(null_encoding="encode")
     codes = np.array([words.setdefault(word, len(words)) for word in encoded.dictionary.to_pylist()], np.int32)
     return np.asarray(codes[encoded.indices.to_numpy()].reshape(texts.shape))

@@ -21,7 +21,8 @@ from lerobot_port.dataset.selection import EpisodeFilter
 from lerobot_port.errors import OptionError
 from lerobot_port.files import Json
 from lerobot_port.names import ACTION, CAMERA_PREFIX, STATE, validity_column
-from lerobot_port.training.assembly import Assembler, Sample, Transform
+from lerobot_port.training.assembly import Assembler, Transform
+from lerobot_port.training.batches import BatchImages, Sample
 from lerobot_port.training.describing import sound_plan
 from lerobot_port.training.flags import REFUSED, REFUSED_FOR_RECIPES, DatasetFlags, refuse
 from lerobot_port.training.holdout import split_plan
@@ -78,9 +79,15 @@ class TrainerData(torch.utils.data.Dataset[Sample]):
         return len(self.only or self.data)
 
     def __getitem__(self, index: int) -> Sample:
+        return self.__getitems__([index])[0]
+
+    def __getitems__(self, indices: Sequence[int]) -> list[Sample]:
+        chosen = [self.only[index] for index in indices] if self.only else indices
         if self.only and self.layout:
-            return self._with_lerobot_keys(self.data.sample_of(*self.only[index]))
-        return self._with_lerobot_keys(self.data[self.only[index] if self.only else index])
+            samples = self.data.samples([self.data.draw_of(*each) for each in chosen], BatchImages(len(chosen)))
+        else:
+            samples = self.data.__getitems__(chosen)
+        return list(map(self._with_lerobot_keys, samples))
 
     @property
     def lacks_dimensions(self) -> bool:
@@ -234,7 +241,7 @@ def make_datasets(
     plan = _plan(chosen, options, view, flags.cameras)
     widths = {key: plan.features[key].shape[0] for key in (ACTION, STATE) if key in plan.features}
     if earlier and (cfg.resume or not earlier.takes({cfg.rename_map.get(key, key) for key in plan.cameras}, widths)):
-        refuse(cfg, {"dataset.streaming": "Download the dataset."}, "for data that must be fitted to the checkpoint")
+        refuse(cfg, {"dataset.streaming": "Leave it out."}, "for data that must be fitted to the checkpoint")
         recipe = _fitting_recipe(cfg, plan, flags.cameras is not None, earlier)
         return _mixture(cfg, recipe, replace(options, episodes=EpisodeFilter()), transforms, earlier)
     plan, held_out = (_split_by_task if flags.split_by_task else split_plan)(plan, chosen.eval_split)
@@ -308,7 +315,7 @@ def _fitting_recipe(cfg: Any, plan: LoadPlan, named: bool, earlier: Pretraining)
     cameras = (dict.fromkeys(earlier.cameras) if named else {}) | slots
     cfg.rename_map = {camera: slot for camera, slot in cfg.rename_map.items() if slot not in slots}
     source = {
-        "path": str(chosen.root or chosen.repo_id),
+        "path": _source(chosen),
         "episodes": dataset.numbers[plan.episodes].tolist(),
         "cameras": {slot.removeprefix(CAMERA_PREFIX): camera for slot, camera in cameras.items()},
     }
@@ -317,11 +324,14 @@ def _fitting_recipe(cfg: Any, plan: LoadPlan, named: bool, earlier: Pretraining)
     return recipe_of_one(Path(dataset.name).name, source | ({"revision": chosen.revision} if chosen.revision else {}))
 
 
+def _source(chosen: Any) -> str:
+    in_bucket = getattr(chosen, "repo_type", None) == "bucket"
+    return str(chosen.root or (f"hf://buckets/{chosen.repo_id}" if in_bucket else chosen.repo_id))
+
+
 def _plan(chosen: Any, options: LoadOptions, view: PolicyWindows, wanted: Sequence[str] | None) -> LoadPlan:
     """Plan to read the columns that LeRobot's preprocessor would keep, and each wanted camera with its mask."""
-    dataset = joined(locate(chosen.root or chosen.repo_id, chosen.revision, chosen.streaming))
-    if not dataset.location.local and not chosen.streaming:
-        raise OptionError(f"{dataset} is remote.", "Add --dataset.streaming=true, or download it.")
+    dataset = joined(locate(_source(chosen), chosen.revision, chosen.streaming))
     excluded = np.intersect1d(getattr(chosen, "exclude_episodes", None) or [], dataset.numbers).astype(int).tolist()
     episodes = EpisodeFilter(chosen.episodes, exclude=excluded or None)
     dataset.fetch(episodes.apply(dataset)[:1])  # A table shows which features there really are.

@@ -31,7 +31,7 @@ class IndexedVideo:
                 with atomic(folder / "packets") as draft, draft.open("wb") as out:
                     for number in versions:
                         with dataset.file(self._files.paths[number]).open() as file:
-                            format, packets = _locate(dataset, camera, number, file)
+                            format, packets = locate_packets(dataset, camera, number, file)
                         entries.append([number, out.tell() // PACKETS.itemsize, *astuple(format)])
                         out.write(packets.tobytes())
                 write_json(folder / "files.json", entries)
@@ -60,7 +60,7 @@ class StreamedVideo:
         location = self._dataset.location / files.paths[number]
         with location.open() as file:
             if number not in self._tables:
-                self._tables = {number: _locate(self._dataset, self._camera, number, file)}
+                self._tables = {number: locate_packets(self._dataset, self._camera, number, file)}
             format, packets = self._tables[number]
             shown = packets[first : first + self._dataset.lengths[episode]]
             start, last = int(packets["offset"][shown["keyframe"].min()]), packets[shown["packet"].max()]
@@ -69,7 +69,7 @@ class StreamedVideo:
         return Footage(location, format, packets, first, lambda a, b: data[a - start : b - start])
 
 
-def _locate(dataset: Dataset, camera: str, number: int, file: BinaryIO) -> tuple[StreamFormat, Array]:
+def locate_packets(dataset: Dataset, camera: str, number: int, file: BinaryIO) -> tuple[StreamFormat, Array]:
     files = dataset.files(camera)
     episodes = files.episodes[number]
     shared = len(episodes) > 1 or files.first[episodes[0]] > 0

@@ -19,7 +19,6 @@ from lerobot_port.errors import DatasetError, DocumentError, IncompatibleError, 
 from lerobot_port.meaning.compatibility import difference_names
 from lerobot_port.meaning.spec import UNKNOWN
 from lerobot_port.names import ACTION, CAMERA_PREFIX, PHASE, STATE, event_column
-from lerobot_port.redaction import is_url
 from lerobot_port.spaces.choice import SIDES, SpaceChoice
 from lerobot_port.training.anchors import Runs, find_runs
 from lerobot_port.training.describing import choice_of, sound_plan
@@ -157,10 +156,6 @@ def _refuse_overrides(options: LoadOptions) -> None:
 
 def _open(recipe: Recipe, name: str) -> Dataset:
     own = recipe.sources[name]
-    if is_url(own.path):
-        raise DocumentError(
-            f"The path of {name} is a URL, but a mixture is not streamed.", "Give a folder or a repo id."
-        )
     try:
         return locate(own.path, own.revision, base=recipe.folder)
     except DatasetError as error:

@@ -27,6 +27,7 @@ _CODECS = {
     b"mp4v": ("mpeg4", b"esds"),
 }
 _VISUAL_ENTRY_BYTES = 78
+_JPEG_OBJECT = 0x6C
 _Samples = tuple[tuple[str, str], Array, Array, Array, Array]
 """The decoder and its extradata, then each packet's offset, size, whether it is a keyframe, and its time in seconds."""
 
@@ -181,8 +182,10 @@ def _codec(kind: bytes, entry: memoryview) -> tuple[str, str]:
     setup = dict(_boxes(entry[_VISUAL_ENTRY_BYTES:]))[name]
     if name == b"esds":
         # Three nested descriptors, each a tag and a 7-bit-a-byte length; the innermost holds the stream's headers.
-        for skip in (4, 3, 13):
-            setup = _descriptor(setup[skip:])
+        setup = _descriptor(_descriptor(setup[4:])[3:])
+        if setup[0] == _JPEG_OBJECT:  # Each packet is a whole JPEG file.
+            return "mjpeg", ""
+        setup = _descriptor(setup[13:])
     return decoder, setup.hex()
 
 

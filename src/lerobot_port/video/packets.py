@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ Read = Callable[[int, int], bytes]
 _RGB_OF_PLANE = (1, 2, 0)
 _BT709, _BT2020 = 1, 9  # the same numbers in a frame's tag and in the scaler
 _FULL_RANGE = 2
+_JOINED_GAP = 32 << 10  # These bytes cost less than another request.
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +49,21 @@ class Footage:
             raise DatasetError(f"Cannot read {clip.path}: {getattr(error, 'strerror', error)}.", RESTORE) from error
         return cls(clip.path, format, packets, first, partial(read_file, clip.path))
 
-    def frames(self, steps: Sequence[int], size: Size) -> Array:
+    def spans(self, steps: Sequence[int] | Array) -> list[tuple[int, int]]:
+        """Return the byte ranges that decoding these steps reads, in order. Neighbouring ones are joined."""
+        spans: list[tuple[int, int]] = []
+        for _, _, packet, keyframe in sorted(self.packets[self.first + np.asarray(steps)].tolist(), key=itemgetter(3)):
+            start, (offset, size, _, _) = self.packets[keyframe].item()[0], self.packets[packet].item()
+            if spans and start <= spans[-1][1] + _JOINED_GAP:
+                spans[-1] = (spans[-1][0], max(spans[-1][1], offset + size))
+            else:
+                spans.append((start, offset + size))
+        return spans
+
+    def frames(self, steps: Sequence[int], size: Size, out: Array | None = None) -> Array:
         """Return RGB images as uint8 of shape (len(steps), 3, height, width). Each frame is decoded once."""
         decoder = _shared_decoder(self.format, size, threading.get_ident())
-        images = np.empty((len(steps), 3, *size), np.uint8)
+        images = np.empty((len(steps), 3, *size), np.uint8) if out is None else out
         for frame, (place, *repeats) in self._decode(decoder, steps):
             decoder.to_rgb(frame, images[place])
             for repeat in repeats:
