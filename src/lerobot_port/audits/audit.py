@@ -1,4 +1,4 @@
-"""`audit`: whether a dataset's actions survive a policy's encoding, and whether a target robot can follow them."""
+"""`audit`: whether a dataset is healthy, its actions survive a policy's encoding, and a robot can follow them."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -22,8 +22,9 @@ from lerobot_port.dataset.integrity import check_files
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.recognition import spec_of
 from lerobot_port.documents import to_json
-from lerobot_port.errors import IncompatibleError, OptionError
+from lerobot_port.errors import DatasetError, IncompatibleError, OptionError
 from lerobot_port.files import Json, PathLike, json_sha256
+from lerobot_port.health.examine import examine
 from lerobot_port.meaning.embodiment import Embodiment
 from lerobot_port.meaning.spec import Claim
 from lerobot_port.names import ACTION
@@ -35,17 +36,19 @@ MIN_FEASIBLE = 0.95
 
 
 class AuditResult(TypedDict):
-    """The receipts of an audit, under their names, and the worse of their statuses."""
+    """The data's health, the receipts of an audit under their names, and the worst of their statuses."""
 
     status: str
+    health: Json
     action_representation_card: Json
     embodiment_transform_audit: NotRequired[Json]  # It needs a target.
-    not_checked: NotRequired[list[str]]  # It is given for a dataset without receipts.
+    not_checked: NotRequired[list[str]]  # It is given if no receipt is stored.
 
 
 def audit(
     dataset: PathLike,
     *,
+    spec: PathLike | None = None,
     target: PathLike | None = None,
     tool_point: str | None = None,
     base_offset: str | Sequence[float] | None = None,
@@ -57,13 +60,15 @@ def audit(
     codecs: Mapping[str, Codec | str] | None = None,
     episodes: int = 200,
     seed: int = 0,
+    workers: int | None = None,
 ) -> AuditResult:
-    """Measure what each action encoding loses, and whether a target robot can follow the actions.
+    """Check every episode's health, what each action encoding loses, and whether a target robot can follow.
 
-    The results are also stored in the dataset's receipts. Nothing is written into a dataset that has none.
+    The last two are also stored in the dataset's receipts, unless it has none, is read-only, or `spec` is given.
 
     Args:
         dataset: The folder of a LeRobot dataset of any version.
+        spec: What its numbers mean, as a YAML file or a catalogue name.
         target: The name of a shipped embodiment, an embodiment's YAML file, or a URDF.
         tool_point: The target's link or frame that commands move.
         base_offset: The target's base in the dataset's frame: x,y,z in m, then perhaps roll,pitch,yaw in rad.
@@ -74,8 +79,9 @@ def audit(
         horizon: The steps in a chunk. The default is one second.
         tolerances: The p95 error allowed for `position` (m), `rotation` (rad) and `gripper` (share of the stroke).
         codecs: Your codec, or its `FILE.py:NAME`, for `latent_actions` or `skill_calls`.
-        episodes: How many episodes to draw at random.
+        episodes: How many episodes to draw at random for the encodings and the target.
         seed: The seed of that draw.
+        workers: The processes that check the health. The default is one for each core.
     """
     if target is None and any(x is not None for x in (tool_point, base_offset, tool_offset, actions, min_feasible)):
         raise OptionError(
@@ -86,8 +92,8 @@ def audit(
         raise OptionError(
             f"--min-feasible cannot be {min_feasible}.", "Give a share above 0 and up to 1, such as 0.95."
         )
-    opened = _recognised(Dataset(dataset))
-    opened.require_writable()
+    given = Dataset(dataset)
+    opened = described(given, spec) if spec else _recognised(given)
     sample, allowed = AuditSample.draw(opened, episodes, seed), given_tolerances(tolerances or {})
     offsets = given_offsets(base_offset, "--base-offset"), given_offsets(tool_offset, "--tool-offset")
     actions = SpaceChoice(actions=actions).actions
@@ -95,18 +101,28 @@ def audit(
     plugged = {kind: load_codec(kind, codec) for kind, codec in (codecs or {}).items()}
     if opened.has_receipt():
         check_files(opened, hashed=("data", "meta", "receipts"))  # The new receipts will vouch for this id.
+    health = examine(given, spec=spec, workers=workers)
+    stores = given.has_receipt() and given.takes_receipts and not spec
 
     # Asking about a robot must not swap the user's own tolerances for the defaults, which may be looser.
     card = current_card(opened) if robot and horizon is None and not (tolerances or plugged) else None
     if not card or not is_customised(opened, card):
-        card = representation_card(opened, sample, horizon, allowed, plugged)
+        try:
+            card = representation_card(opened, sample, horizon, allowed, plugged)
+        except DatasetError as error:  # The health names the episodes at fault.
+            if not any(found.check in ("unreadable", "not_finite") for found in health.findings):
+                raise
+            card = representation_card(opened, sample, horizon, allowed, plugged, error.problem)
     findings: dict[str, Finding] = {CARD: card}
     if robot:
         findings[EMBODIMENT_AUDIT] = _embodiment_audit(opened, robot, sample, offsets, actions, min_feasible)
-    result: AuditResult = to_json({"status": worst(found.status for found in findings.values()), **findings})
-    if opened.has_receipt():
+    status = worst([health.status, *(found.status for found in findings.values())])
+    result: AuditResult = to_json({"status": status, "health": health, **findings})
+    if stores:
         for name, found in findings.items():
             opened.add_receipt(name, found)
+    elif given.has_receipt():
+        result["not_checked"] = [f"No receipt is stored {'under --spec' if spec else 'in a read-only dataset'}."]
     elif isinstance(opened, DescribedDataset):
         result["not_checked"] = [f"The files are not compared with hashes. Their meaning is from {opened.spec.id}."]
         for episode, why in episode_faults(opened, np.array(sample.episodes)).items():

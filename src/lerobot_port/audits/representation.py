@@ -48,13 +48,18 @@ def given_tolerances(given: Mapping[str, float | str]) -> Tolerances:
 
 
 def representation_card(
-    dataset: Dataset, sample: AuditSample, horizon: int | None, tolerances: Tolerances, plugged: Mapping[str, Codec]
+    dataset: Dataset,
+    sample: AuditSample,
+    horizon: int | None,
+    tolerances: Tolerances,
+    plugged: Mapping[str, Codec],
+    unreadable: str = "",
 ) -> RepresentationCard:
     """Measure every representation. The card passes if one of them does, since a policy needs only one."""
     horizon = _one_second(dataset) if horizon is None else horizon
     if not 1 <= horizon <= MAX_HORIZON:
         raise OptionError(f"--horizon cannot be {horizon}.", f"Give 1 to {MAX_HORIZON} steps.")
-    absent = why_no_action(dataset)
+    absent = unreadable or why_no_action(dataset)
     chunks = None if absent else read_chunks(dataset, sample, horizon)
     rows = [
         _representation(name, dataset, chunks, tolerances, plugged.get(name))

@@ -9,9 +9,10 @@ import click
 
 import lerobot_port
 from lerobot_port.advice import naming
-from lerobot_port.cli.arguments import PATH, dataset_argument
-from lerobot_port.cli.printing import print_table, say, subcommand
+from lerobot_port.cli.arguments import PATH, dataset_argument, workers_option
+from lerobot_port.cli.printing import print_table, say, some, subcommand, verbose
 from lerobot_port.files import Json
+from lerobot_port.health.checks import CHECKS
 
 _SHOWN_REJECTIONS = 5
 
@@ -26,6 +27,7 @@ def _pairs(context: click.Context, option: click.Parameter, given: tuple[str, ..
 
 @subcommand(exit_status=lambda result: int(result["status"] in ("fail", "incompatible")))
 @dataset_argument
+@click.option("--spec", metavar="FILE|NAME", help="Your own claims as YAML, or the catalogue's spec to use.")
 @click.option("--target", metavar="EMBODIMENT", help="franka_panda, widowx_250, an embodiment's YAML file, or a URDF.")
 @click.option("--tool-point", metavar="LINK", help="The target's link or frame that commands move.")
 @click.option("--base-offset", metavar="X,Y,Z[,R,P,Y]", help="The target's base in the dataset's frame; m and rad.")
@@ -49,40 +51,55 @@ def _pairs(context: click.Context, option: click.Parameter, given: tuple[str, ..
     callback=_pairs,
     help="Your codec for latent_actions or skill_calls. The file is run.",
 )
-@click.option("--episodes", default=200, show_default=True, help="How many episodes to draw at random.")
+@click.option("--episodes", default=200, show_default=True, help="How many to draw for the encodings and the target.")
 @click.option("--seed", default=0, show_default=True, help="The seed of that draw.")
+@workers_option
 def audit(result: lerobot_port.AuditResult, dataset: Path, **_: object) -> None:
-    """Measure what action encodings lose, and whether a target robot can follow the actions.
+    """Say whether a dataset is fit to train on, and which episodes are not.
 
-    Exits with 1 if a receipt says `fail` or `incompatible`. Missing evidence is reported, and closes `promote`'s gates.
+    It also measures what action encodings lose, and whether a target robot can follow the actions. Exits with 1 on a
+    problem in the data, or if a receipt says `fail` or `incompatible`.
 
     \b
     Example:
       lerobot-port audit out/droid --target franka_panda
     """
+    _print_health(result["health"])
     _print_card(result["action_representation_card"], dataset)
     if "embodiment_transform_audit" in result:
         _print_embodiment(result["embodiment_transform_audit"], dataset)
-    stored = f"The receipts are in {dataset / 'receipts'}."
-    if "not_checked" in result:
-        stored = " ".join(["The dataset has no receipts, so nothing was written.", *result["not_checked"]])
+    stored = "Nothing was written." if "not_checked" in result else f"The receipts are in {dataset / 'receipts'}."
     say(f"\nStatus: {result['status']}. {stored}")
+    if "not_checked" in result and verbose():
+        say(" ".join(result["not_checked"]))
+
+
+def _print_health(health: Json) -> None:
+    say(f"Health: {health['status']}. {health['summary']}")
+    rows = [(each["severity"], each["check"], some(each["episodes"], 3), each["detail"]) for each in health["findings"]]
+    print_table(rows, 2, header=("", "check", "episodes", "what"), most=4)
+    if health["remedy"]:
+        say(health["remedy"])
+    if skipped := health["not_run"]:
+        say(f"Not checked, or only in part: {some(each['check'] for each in skipped)}.")
+    if (skipped or rows) and verbose():
+        checks = (CHECKS[each["check"]] for each in health["findings"])
+        print_table({check.title: f"{check.means} {check.advice}" for check in checks}.items(), 2)
+        print_table(((each["check"], each["reason"]) for each in skipped), 2)
 
 
 def _print_card(card: Json, dataset: Path) -> None:
     sample = card["sample"]
-    say(
-        f"Representations, in chunks of {card['horizon']} steps, on {sample['episodes']:,} of {sample['of']:,} episodes"
-    )
-    if not sample["steps"]:
-        say(f"\n{card['status']}. {card['reason']}")
+    say(f"\nRepresentations: {card['status']}. {naming(card['reason'], dataset)}")
+    if not sample["steps"] or not verbose():
         return
+    say(f"They are in chunks of {card['horizon']} steps, on {sample['episodes']:,} of {sample['of']:,} episodes.")
     for row in card["representations"]:
         say(f"\n{row['name']}: {row['status']}. {naming(row['reason'], dataset)}")
         if "errors" in row:
             clipped = "clipping not measured" if row["clipping_rate"] is None else f"{row['clipping_rate']:.1%} clipped"
-            say(f"  {clipped}, {row['compression']:.1f}× smaller than float32, {row['decode_ms']:.2g} ms to decode")
-            print_table([("part", "unit", "mean", "p95", "max", "p95 at gripper transitions"), *_errors(row)], indent=2)
+            say(f"{clipped}, {row['compression']:.1f}× smaller than float32, {row['decode_ms']:.2g} ms to decode", 2)
+            print_table(_errors(row), 2, header=("part", "unit", "mean", "p95", "max", "p95 at gripper transitions"))
 
 
 def _errors(row: Json) -> Iterator[tuple[str, ...]]:
@@ -93,11 +110,13 @@ def _errors(row: Json) -> Iterator[tuple[str, ...]]:
 
 
 def _print_embodiment(receipt: Json, dataset: Path) -> None:
-    say(f"\n{receipt['source']} against {receipt['target']['title']}\n")
+    say(f"\n{receipt['source']} against {receipt['target']['title']}: {receipt['status']}.")
     replay = receipt["replay"]
-    _print_checks([*receipt["rows"], {"name": "replay"} | replay], dataset, indent=0)
+    rows = [row for row in receipt["rows"] if row["status"] != "pass" or verbose()]
+    _print_checks([*rows, {"name": "replay"} | replay], dataset)
     if rejections := replay.get("rejections"):
-        say("\nRejected steps: " + ", ".join(f"{n:,} {reason}" for reason, n in replay["rejected_by_reason"].items()))
+        say("Rejected steps: " + ", ".join(f"{n:,} {reason}" for reason, n in replay["rejected_by_reason"].items()))
+    if rejections and verbose():
         longest = sorted(rejections, key=lambda run: -run["steps"])[:_SHOWN_REJECTIONS]
         keys = ("episode", "first_step", "steps", "reason", "detail")
         print_table([keys, *([run[key] for key in keys] for run in longest)], indent=2)

@@ -43,7 +43,11 @@ def _wrote(summary: lerobot_port.DatasetSummary) -> None:
 @subcommand(run=_select)
 @click.argument("dataset", metavar="IN...", nargs=-1, required=True, type=PATH)
 @click.argument("out", type=PATH)
-@click.option("--episodes", metavar="LIST", multiple=True, callback=_joined, help="Only these: 0-9,20 is 11 episodes.")
+@click.option("--healthy", is_flag=True, help="Not the episodes in which `audit` finds a problem.")
+@click.option("--spec", metavar="FILE|NAME", help="What the inputs mean, as given to `audit`.")
+@click.option(
+    "--episodes", metavar="LIST", multiple=True, callback=_joined, help="Only these: 0-9,20, or search results' .json."
+)
 @click.option("--exclude", metavar="LIST", multiple=True, callback=_joined, help="Not these.")
 @click.option("--task", metavar="TEXT", multiple=True, help="Only if an instruction contains this, in any case.")
 @click.option("--outcome", type=one_of("success", "failure", "unknown"), multiple=True)

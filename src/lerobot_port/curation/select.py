@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from lerobot_port.conversion.options import ConvertOptions
 from lerobot_port.curation.cameras import choose_cameras, find_cameras
 from lerobot_port.curation.clusters import Collection, cluster_labels, folder_name
 from lerobot_port.curation.inputs import Input
@@ -17,6 +18,7 @@ from lerobot_port.dataset.selection import EpisodeFilter, NothingSelected, liste
 from lerobot_port.episode import Array
 from lerobot_port.errors import MAX_QUARANTINED, DatasetError, OptionError
 from lerobot_port.files import Json, PathLike
+from lerobot_port.health.examine import examine
 from lerobot_port.health.matching import Identities, components, duplicate_pairs, equal_pairs, on_both_sides
 from lerobot_port.status import Status
 from lerobot_port.writing.derive import EpisodeSet, derive
@@ -42,6 +44,8 @@ def select(
     with_cameras: str | Sequence[str] = (),
     not_in: PathLike | Sequence[PathLike] | None = None,
     unique: bool = False,
+    healthy: bool = False,
+    spec: PathLike | None = None,
     cameras: str | Sequence[str] | None = None,
     rename_cameras: Mapping[str, str] | Sequence[str] | None = None,
     accept: Sequence[str] = (),
@@ -60,9 +64,12 @@ def select(
         with_cameras: Every kept episode has real frames from all of these.
         not_in: Leave out what leaks into these datasets.
         unique: Keep only the longest remaining copy of each episode.
+        healthy: Leave out the episodes in which `audit` finds a problem. A camera that is not kept is not examined.
+        spec: What the inputs mean, as a YAML file or a catalogue name. One with receipts is only examined under it.
         cameras, rename_cameras, accept, skip_frame_check, max_quarantined, link, workers: As `merge` describes them.
     """
-    inputs, others = Input.open_all(_paths(dataset), out, skip_frame_check), _paths(not_in or ())
+    inputs = Input.open_all(_paths(dataset), out, skip_frame_check, ConvertOptions(spec=spec))
+    others = _paths(not_in or ())
     require_outside(out, *others)
     if not inputs:
         raise OptionError("No dataset is given.", "Give one or more, and then the new folder.")
@@ -70,7 +77,13 @@ def select(
     conditions = EpisodeFilter(episodes, exclude, task, outcome, (), without_flags or (), min_length, max_length)
     filmed = [find_cameras(name, inputs) for name in listed(with_cameras)]
     kept = choose_cameras(inputs, cameras, rename_cameras)
-    found = _filter(inputs, conditions, filmed)
+    unhealthy = [
+        examine(each.dataset, spec=spec, cameras=[*map(each.own_key, own)], workers=workers).unhealthy
+        if healthy
+        else None
+        for each, own in zip(inputs, kept, strict=True)
+    ]
+    found = _filter(inputs, conditions, filmed, unhealthy)
     if not (
         any(each[1] for each in found.values())
         or outcome
@@ -117,7 +130,10 @@ def _paths(given: PathLike | Sequence[PathLike]) -> list[PathLike]:
 
 
 def _filter(
-    inputs: Sequence[Input], conditions: EpisodeFilter, filmed: Sequence[Sequence[str]]
+    inputs: Sequence[Input],
+    conditions: EpisodeFilter,
+    filmed: Sequence[Sequence[str]],
+    unhealthy: Sequence[Sequence[int] | None],
 ) -> dict[int, tuple[Array, Json]]:
     """Return the episodes that may be kept and the conditions as recorded, for each input that has any."""
     found, refusals = {}, []
@@ -127,7 +143,8 @@ def _filter(
         try:
             if not each.cameras.keys() >= {*needed}:
                 require_some(each.dataset, np.arange(0), "--with-camera")
-            found[number] = replace(own, cameras=map(each.own_key, needed)).apply_and_record(each.dataset)
+            own = replace(own, cameras=map(each.own_key, needed), unhealthy=unhealthy[number])
+            found[number] = own.apply_and_record(each.dataset)
         except NothingSelected as refusal:
             refusals.append(refusal)
     if not found:

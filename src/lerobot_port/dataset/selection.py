@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from lerobot_port import names
 from lerobot_port.dataset.flags import check_flags
+from lerobot_port.dataset.matches import matched_episodes
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.recognition import camera_features
 from lerobot_port.dataset.records import EpisodeRecord
@@ -33,6 +35,7 @@ class EpisodeFilter:
     min_length: int | None = None
     max_length: int | None = None
     cameras: str | Iterable[str] = ()  # It has real frames from all of these, which are feature keys.
+    unhealthy: Sequence[int] | None = None  # These `episode_index` values have a problem, if that was asked about.
 
     def apply(self, dataset: Dataset) -> Array:
         """Return the kept episodes, counted from 0 and in ascending order. It is an error if there are none."""
@@ -71,6 +74,8 @@ class EpisodeFilter:
             keep("max_length", self.max_length, dataset.lengths[kept] <= self.max_length)
         for camera in (cameras := listed(self.cameras)):
             keep("with_camera" if prefix == "--" else "camera", cameras, _with_camera(dataset, camera, kept))
+        if self.unhealthy is not None:
+            keep("healthy", True, ~np.isin(dataset.numbers[kept], self.unhealthy))
         return kept, recorded
 
     def passing(self, records: Sequence[EpisodeRecord]) -> Array:
@@ -133,6 +138,8 @@ def episode_outcomes(dataset: Dataset, episodes: Array) -> Array:
 
 def _named(dataset: Dataset, episodes: str | Iterable[int]) -> Array:
     """Return whether each episode is named. A range may span gaps in the numbers, but its ends must exist."""
+    if isinstance(episodes, str) and episodes.lower().endswith(".json"):
+        return np.isin(dataset.numbers, matched_episodes(Path(episodes), str(dataset), str(dataset.location)))
     numbers, items = dataset.numbers, [episodes] if isinstance(episodes, str) else list(episodes)
     if (ends := np.array(items)).dtype.kind in "iu":
         ends = np.repeat(ends.reshape(-1, 1), 2, axis=1)

@@ -30,6 +30,7 @@ class Health:
     problem_episodes: int
     findings: Sequence[HealthFinding]  # The problems come first.
     not_run: Sequence[SkippedCheck]
+    remedy: str = ""  # It holds the one command that deals with all the problems.
 
     @property
     def unhealthy(self) -> list[int]:

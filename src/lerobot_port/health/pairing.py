@@ -1,0 +1,183 @@
+"""Which value of the state measures what a value of the action commands: by their meaning, or else by a sample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lerobot_port.episode import Array
+from lerobot_port.health.dimensions import RATES, Dimension, Dimensions
+from lerobot_port.meaning.spec import UNKNOWN
+from lerobot_port.spaces.grippers import opening_sign
+
+MIN_STEPS = 16
+"""In a shorter episode, any two motions may look alike."""
+_FOLLOWS, _FOLLOWS_ELSEWHERE = 0.6, 0.85  # The correlations that pair values at the same index, and at another.
+
+
+@dataclass(frozen=True)
+class CommandPair:
+    command: int  # places among the dimensions
+    state: int
+    rate: bool  # The command is a change or a speed, and not a target.
+    sign: int  # It is 1 if they rise together, -1 if not, and 0 if the episodes must tell.
+    certain: bool  # The meaning says that they belong together, whatever the episodes show.
+    weight: float = 1.0  # It brings the command's motion to the size of the state's, and `unit` that to about 1.
+    unit: float = 1.0
+
+
+@dataclass(frozen=True)
+class Pairing:
+    arm: Sequence[CommandPair]
+    grippers: Sequence[CommandPair]
+    span: int  # Motion is taken over so many steps, which averages out a fast sensor's noise.
+    reach: int  # Lags are tried up to so many steps either way.
+
+    @classmethod
+    def of(cls, dimensions: Dimensions, sample: Sequence[tuple[Array, Array]], rate_hz: float) -> "Pairing":
+        """`sample` holds the values and the changes of some episodes."""
+        span, reach = max(1, round(rate_hz / 10)), int(np.clip(rate_hz, 10, 60))
+        usable = [(values, changes) for values, changes in sample if len(values) >= MIN_STEPS + span]
+        both = dimensions.commanded.any() and not dimensions.commanded.all()
+        if not both or not sample:
+            return cls([], [], span, reach)
+        rows = np.vstack([values for values, _ in sample])
+        arm = _arm_pairs(dimensions, rows, usable, span, reach)
+        return cls(arm, _gripper_pairs(dimensions, rows, arm, sample), span, reach)
+
+
+def summed(rows: Array, span: int) -> Array:
+    """Return the sums of every `span` successive rows, less their mean."""
+    totals = np.cumsum(np.vstack([np.zeros_like(rows[:1]), rows]), axis=0)
+    sums = totals[span:] - totals[:-span]
+    centred = sums - sums.mean(axis=0)
+    return np.asarray(centred * (np.abs(centred).max(axis=0) > 1e-9 * np.abs(totals).max(axis=0)))
+
+
+def _unit_length(rows: Array) -> Array:
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=0), 1e-30))
+
+
+def _correlations(
+    sample: Sequence[tuple[Array, Array]], commands: Array, states: Array, span: int, reach: int
+) -> tuple[Array, Array]:
+    """Return the usual correlation of each command, as a target and as a rate, with each state's motion.
+
+    Its shape is (2, commands, states). The second array is the usual size of each value's motion, in both readings.
+    """
+    lags = range(-reach // span * span, reach + 1, span)
+    totals, sizes = np.zeros((2, len(lags), len(commands), len(states))), []
+    counts = np.zeros((2, 1, len(commands), len(states)))
+    for values, changes in sample:
+        readings = np.stack([summed(changes, span), summed(values[:-1], span)])
+        x, y = np.stack([_unit_length(own[:, commands]) for own in readings]), _unit_length(readings[0][:, states])
+        counts[:, 0] += x.any(axis=1)[:, :, None] & y.any(axis=0)
+        sizes.append(readings.std(axis=1))
+        for place, lag in enumerate(lags):
+            if (shared := len(y) - abs(lag)) > len(y) / 2:
+                totals[:, place] += x[:, max(-lag, 0) :][:, :shared].mT @ y[max(lag, 0) :][:shared]
+    means = totals / np.maximum(counts, 1)
+    best = np.abs(means).max(axis=3).sum(axis=2).argmax(axis=1)
+    return means[[0, 1], best], np.quantile(sizes, 0.75, axis=0)
+
+
+def _stated_partner(dimensions: Dimensions, command: Dimension) -> int | None:
+    """Return the state's value that the meaning pairs with a commanded position or joint."""
+    part = command.part
+    for place, other in enumerate(dimensions.each):
+        own = other.part
+        same = (own.quantity, own.side, own.stop - own.start) == (part.quantity, part.side, part.stop - part.start)
+        agreed = part.quantity == "joints" or part.frame == own.frame != UNKNOWN
+        if same and agreed and other.is_arm and other.key != command.key:
+            rivals = {each.part.name for each in dimensions.each if each.part.quantity == part.quantity}
+            if other.index - own.start == command.index - part.start and (own.name == part.name or len(rivals) <= 2):
+                return place if part.quantity in ("position", "joints") and part.mode in ("absolute", *RATES) else None
+    return None
+
+
+def _alike(rows: Array, commands: Array, states: Array) -> Array:
+    """Return whether each command lies where the state of its place does, as a target would."""
+    low, middle, high = np.quantile(rows, [0.1, 0.5, 0.9], axis=0)
+    a, b = (high - low)[commands], (high - low)[states]
+    return np.asarray((np.abs(middle[commands] - middle[states]) < 0.3 * b) & (a < 1.5 * b) & (b < 1.5 * a))
+
+
+def _arm_pairs(
+    dimensions: Dimensions, rows: Array, sample: Sequence[tuple[Array, Array]], span: int, reach: int
+) -> list[CommandPair]:
+    each, width = dimensions.each, int(dimensions.commanded.sum())
+    commands, states = (np.flatnonzero(dimensions.arm & own) for own in (dimensions.commanded, ~dimensions.commanded))
+    if not len(commands) or not len(states):
+        return []
+    found, sizes = np.zeros((2, len(commands), len(states))), np.ones((2, len(each)))
+    if sample:
+        found, sizes = _correlations(sample, commands, states, span, reach)
+    # Of unknown values, an action that mostly lies where the state does is a target for it, place by place.
+    facing = commands[np.isin(commands + width, states)]
+    spread, centre = rows.std(axis=0)[facing + width], np.abs(rows.mean(axis=0))[facing + width]
+    moving = spread > 0.05 * spread.max(initial=0)
+    alike = _alike(rows, facing, facing + width)
+    targets = alike[moving].sum() >= max(2, moving.sum() / 2) and (centre > 0.3 * spread)[alike].any()
+    pairs = []
+    for row, place in enumerate(commands.tolist()):
+        part, strengths = each[place].part, np.abs(found[:, row])
+        state, rate = _stated_partner(dimensions, each[place]), part.mode in RATES
+        if state is None and targets and part.quantity == UNKNOWN and place in facing:
+            command, measured = rows[:, place], rows[:, place + width]
+            reached = not command[0] or measured.min() <= command[0] <= measured.max()
+            silent = not np.ptp(measured) or (not np.ptp(command) and reached)
+            state = place + width if alike[facing == place][0] or silent else None
+        sign, certain = 1, state is not None
+        if state is None:
+            fitting = [UNKNOWN in (part.quantity, q := each[n].part.quantity) or q == part.quantity for n in states]
+            readings = [[part.mode not in RATES], [part.mode != "absolute"]]
+            margins = (strengths - np.where(states == place + width, _FOLLOWS, _FOLLOWS_ELSEWHERE)) * fitting * readings
+            if margins.max() <= 0:
+                continue
+            reading, column = np.unravel_index(margins.argmax(), margins.shape)
+            state, rate, sign = int(states[column]), bool(reading), int(np.sign(found[reading, row, column]))
+        size = dimensions.scales(sizes[0])[state]
+        weight = sizes[0, state] / sizes[int(rate), place] if rate and sizes[1, place] else 1.0
+        pairs.append(CommandPair(place, state, rate, sign, certain, weight if certain or rate else 1.0, 1 / size))
+    return pairs
+
+
+def _opening(dimension: Dimension) -> int:
+    claims = dimension.part.claims
+    return opening_sign(claims.get("open", UNKNOWN), claims.get("closed", UNKNOWN))
+
+
+def _gripper_pairs(
+    dimensions: Dimensions, rows: Array, arm: Sequence[CommandPair], sample: Sequence[tuple[Array, Array]]
+) -> list[CommandPair]:
+    """Pair the grippers in order. One that has no name is a command of two values, or else the last."""
+    each, width = dimensions.each, int(dimensions.commanded.sum())
+    unknown, paired = dimensions.of_quantity(UNKNOWN) & dimensions.arm, {pair.command for pair in arm}
+    commands = [n for n in range(width) if each[n].is_gripper]
+    unnamed = [n for n in range(width) if unknown[n] and n not in paired]
+    commands = commands or [n for n in unnamed if len(np.unique(rows[:, n])) == 2 or n == width - 1]
+    # Of two fingers, the first rises as the gripper opens.
+    firsts = [
+        n for n in range(width, len(each)) if each[n].part.quantity == UNKNOWN or each[n].index == each[n].part.start
+    ]
+    states = [n for n in firsts if each[n].is_gripper and each[n].part.mode not in RATES]
+    pairs = []
+    for order, place in enumerate(commands):
+        command, rate = each[place], each[place].part.mode in RATES
+        own = [n for n in states if each[n].part.side == command.part.side]
+        state = own[0] if len(own) == 1 else states[order] if len(states) == len(commands) else None
+        if state is None:
+            free = own or sorted({*np.flatnonzero(unknown[width:]) + width} - {pair.state for pair in arm})
+            found = [
+                _unit_length(v[:, [place]] - v[:, place].mean()).T @ _unit_length(summed(v[:, free], 1))
+                for v, _ in sample
+            ]
+            strengths = np.abs(found).sum(axis=0)[0] / max(1, np.any(found, axis=2).sum())
+            if strengths.max(initial=0) < 0.75:
+                continue
+            state = int(free[strengths.argmax()])
+        sign = _opening(command) * _opening(each[state]) * (command.part.mode != UNKNOWN)
+        if not sign and state == place + width and command.name == each[state].name:
+            sign = int(any(pair.certain and not pair.rate for pair in arm) and command.part.quantity == UNKNOWN)
+        pairs.append(CommandPair(place, state, rate, sign, bool(sign)))
+    return pairs
