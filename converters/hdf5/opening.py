@@ -75,7 +75,7 @@ def open_source(location: Location, request: Request) -> Hdf5Source | None:
     survey, masks = _survey(location, files, spec, section, request.spec is not None)
     fields = survey.fields()
     if problem := next(_lacks(spec, fields, survey.dropped()), None):
-        remedy = f"Correct or leave out --spec. {command('inspect', location)} lists the arrays."
+        remedy = f"Correct or leave out --spec. {command('inspect', location, '--verbose')} lists the arrays."
         raise OptionError(f"The spec {spec.id} does not fit {location}: {problem}.", remedy)
     settings = max(survey.settings, key=survey.settings.count)
     stated = overlay(spec.document, {"rate_hz": None}) if spec.rate_hz.source == "--fps" else spec.document

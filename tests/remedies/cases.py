@@ -139,10 +139,10 @@ CONVERTING = {
         "inspect {droid}", about="--action-field", instead="convert {droid} out --cameras none"
     ),
     "all actions of a source": Case(
-        "inspect {droid} --verbose", about="--action-field joint_position", instead="convert {droid} out --cameras none"
+        "inspect {droid} --verbose", about="--action-field", instead="convert {droid} out --cameras none"
     ),
     "what is unknown in an inspection": Case("inspect kuka", about="--draft"),
-    "a recipe that is inspected": Case("inspect {recipe_yaml}"),
+    "a recipe that is inspected": Case("inspect recipe.yaml", before=[recipe("arm")]),
     "a recipe that is inspected before it is built": Case("inspect recipe.yaml", before=[unbuilt_recipe]),
     "after the demo": Case("demo 'my demo'", about="report"),
 }

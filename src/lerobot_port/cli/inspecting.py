@@ -96,7 +96,7 @@ def _overview(found: _Json) -> Iterator[tuple[str, Sequence[str]]]:
     """Yield each label with its lines, the most important first, since the last may not fit."""
     source: _Json = found["source"] or {}
     actions, states = found["actions"], found["states"]
-    default = next(iter(actions.values()), [])
+    default: Sequence[_Json] = next(iter(actions.values()), [])
     yield "advice", source.get("advice", ())
     yield "action", _meanings(default) or ["none is described"]
     if others := list(actions)[1:]:
@@ -113,7 +113,7 @@ def _overview(found: _Json) -> Iterator[tuple[str, Sequence[str]]]:
     yield "drops", [some(source.get("dropped", ()), 3)]
     if len(source.get("splits", ())) > 1:
         yield "split", [f"{source['split']}, of {some(source['splits'])}"]
-    yield "release", [source and (source["release"] or "not identified")]
+    yield "release", [source["release"] or "not identified"] if source else []
     evidence = Counter(claim["evidence"] for part in default for claim in part["claims"].values())
     yield "evidence", [", ".join(f"{count} {kind}" for kind, count in evidence.most_common())]
     yield "location", [] if source else [found["location"]]
@@ -171,6 +171,7 @@ def _print_everything(found: _Json) -> None:
     roles = {name: f"role {_claim(claims['role'])}" for name, claims in found["cameras"].items()}
     cameras = source.get("cameras", found["cameras"])
     _section("Cameras", [(*_camera(name, found), roles.get(name, "role unknown")) for name in cameras])
+    _section("Fields", [(name, each["dtype"], each["shape"]) for name, each in source.get("fields", {}).items()])
     _section("Unknown", [(text,) for text in found["unknowns"]])
     _section("Spaces", [(row["space"], row["actions"], _route(row)) for row in found["spaces"]])
     rules = source.get("rules", {})
@@ -206,8 +207,9 @@ def _section(title: str, rows: Sequence[Sequence[object]]) -> None:
 
 
 def _print_recipe(found: lerobot_port.Inspection, src: str) -> None:
+    count = len(found["sources"])
     absent = [each for each in found["sources"] if each["weight"] and not each["present"]]
-    say(f"{found['title']}: a recipe of {len(found['sources']):,} sources, {len(absent):,} of them not converted yet.")
+    say(f"{found['title']}: a recipe, with {count - len(absent):,} of {count:,} sources ready.")
     if not absent:
         say(f"To check that they fit together: {command('mix', src)}")
     elif all(each["origin"] for each in absent):
