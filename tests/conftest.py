@@ -11,6 +11,8 @@ from hypothesis import settings
 
 _home = tempfile.mkdtemp(prefix="lerobot-port-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
+for _name in [name for name in os.environ if name.startswith(("AWS_", "CLOUDSDK_", "GOOGLE_", "HF_TOKEN"))]:
+    del os.environ[_name]
 os.environ.update(
     HF_HOME=_home,
     HF_ENDPOINT="http://127.0.0.1:9",
@@ -20,13 +22,18 @@ os.environ.update(
     STORAGE_EMULATOR_HOST="http://127.0.0.1:9",
     AWS_ENDPOINT_URL="http://127.0.0.1:9",
     AWS_EC2_METADATA_DISABLED="true",
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+    BOTO_CONFIG=os.devnull,
+    CLOUDSDK_CONFIG=_home,
+    GCE_METADATA_HOST="127.0.0.1:9",
+    GCE_METADATA_IP="127.0.0.1:9",
     NO_GCE_CHECK="true",
     RAY_USAGE_STATS_ENABLED="0",
     WANDB_MODE="disabled",
     OMP_NUM_THREADS="1",
     OPENBLAS_NUM_THREADS="1",
 )
-os.environ.pop("HF_TOKEN", None)
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

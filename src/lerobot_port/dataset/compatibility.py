@@ -75,7 +75,7 @@ def _refusal(refused: Sequence[tuple[Dataset, Dataset, Difference]]) -> Incompat
             sentence, *commands = advice.split("\n")
             remedies.setdefault(sentence, {}).update(dict.fromkeys(commands))
     advice = "".join(f"{line}\n" for sentence, commands in remedies.items() for line in (sentence, *commands))
-    accepting = "merge `--accept {0}`, or a recipe `accept: [{0}]`".format(",".join(by_name))
+    accepting = f"merge `--accept {','.join(by_name)}`, or a recipe `accept: [{','.join(by_name)}]`"
     subjects = (" and " if len(involved) == 2 else ", ").join(involved)
     error = IncompatibleError(
         f"The numbers of {subjects} do not mean the same:{''.join(lines)}",
