@@ -72,7 +72,7 @@ def main(
         src = workloads.build(name, samples, folder, scale) if name in workloads.WORKLOADS else Path(name)
         fps = workloads.FPS.get(name)
         outs = {runner: folder / "out" / f"{src.name}-{runner}" for runner in runners.split(",")}
-        if name in workloads.WORKLOADS and name not in ("egodex", "raw-droid-720p"):
+        if name.startswith("png"):
             outs.pop("copy", None)
         # They take turns, because a shared machine's speed drifts.
         rounds = [{runner: run(runner, src, out, fps) for runner, out in outs.items()} for _ in range(repeat)]

@@ -18,6 +18,7 @@ from lerobot_port.conversion.checks import source_columns
 from lerobot_port.conversion.opening import open_source
 from lerobot_port.conversion.options import ConvertOptions
 from lerobot_port.conversion.plan import ConversionPlan, make_plan
+from lerobot_port.conversion.tuning import tuned
 from lerobot_port.episode import Array, Episode, Frames, Images, Pixels
 from lerobot_port.names import ACTION, STATE, camera_key
 from lerobot_port.video.codecs import Encoder
@@ -99,6 +100,7 @@ def _bare(plan: ConversionPlan, out: Path, share: int, shares: int) -> None:
 
 def main(kind: str, src: str, out: str, fps: str | None = None) -> None:
     plan, cores = plan_of(Path(src), float(fps) if fps else None), available_cores()
+    plan = tuned(plan) if kind == "bare" else plan
     target, extra = (_bare, ()) if kind == "bare" else (_stock, (kind,))
     context = multiprocessing.get_context("fork")
     processes = [context.Process(target=target, args=(plan, Path(out), n, cores, *extra)) for n in range(cores)]

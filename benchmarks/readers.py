@@ -90,7 +90,7 @@ def bare(name: str, src: Path, out: Path, share: int, shares: int) -> None:
         for frames, size in cameras(name, src, share, shares):
             if size not in codecs:
                 target = FrameFormat(*size, swap_red_blue=name == "aloha-jpeg", turned_from=turned)
-                codecs[size] = FrameReader(target), Encoder(Encoding.suited("h264", *size, 30))
+                codecs[size] = FrameReader(target), Encoder(Encoding.usual("h264", *size, 30))
             reader, encoder = codecs[size]
             file.writelines(encoder.episode(reader.frames(frames, WORKLOADS[name][2])))
 

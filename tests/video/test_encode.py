@@ -3,15 +3,20 @@ import numpy as np
 import pytest
 
 import lerobot_port
+from lerobot_port.conversion import tuning as tuner
 from lerobot_port.episode import Clip, Pixels
 from lerobot_port.errors import DatasetError
-from lerobot_port.video import codecs
 from lerobot_port.video.codecs import TUNINGS, Encoder, Encoding
 from lerobot_port.video.streams import black_file, copy_clips
 from tests.support.stock import counters, decoders, stock
 from tests.support.toy import convert_toy, toy_episode, toy_source
 
 CAMERAS = ("front", "wrist")
+
+
+def always_choose(monkeypatch, tuning):
+    monkeypatch.setattr(tuner, "_SMALLEST_SIDE", 0)
+    monkeypatch.setattr(tuner, "best_tuning", lambda footage, fps: tuning)
 
 
 def drifting(seed, length):
@@ -33,7 +38,7 @@ def test_an_episodes_bytes_do_not_depend_on_those_before_it(tuning):
 
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_every_tuning_decodes_beside_its_black_frames(tmp_path, monkeypatch, tuning):
-    monkeypatch.setattr(codecs, "_FOR_IMAGES", {10**9: tuning})
+    always_choose(monkeypatch, tuning)
     episodes = [toy_episode(n, 19, 19 * n, CAMERAS) for n in range(3)]
     episodes[1].cameras["wrist"] = Pixels(0 * episodes[1].cameras["wrist"].array)
     dataset = convert_toy(toy_source(episodes, cameras=CAMERAS), tmp_path / "out")
@@ -45,10 +50,11 @@ def test_every_tuning_decodes_beside_its_black_frames(tmp_path, monkeypatch, tun
         assert brightest == pytest.approx([1, 0, 0, 1], abs=2.1 / 255)
 
 
-def test_a_selection_keeps_video_of_unlike_tunings_apart(tmp_path):
-    for number, from_video in enumerate((False, True)):
+def test_a_selection_keeps_video_of_unlike_tunings_apart(tmp_path, monkeypatch):
+    for number, tuning in enumerate(("small.4.25", "video")):
+        always_choose(monkeypatch, tuning)
         episodes = [toy_episode(2 * number + n, 5, 10 * number + 5 * n) for n in range(2)]
-        convert_toy(toy_source(episodes, from_video=from_video), tmp_path / str(number))
+        convert_toy(toy_source(episodes), tmp_path / str(number))
     lerobot_port.merge([tmp_path / "0", tmp_path / "1"], tmp_path / "both")
     lerobot_port.select(tmp_path / "both", tmp_path / "middle", episodes=[1, 2])
     assert counters(stock(tmp_path / "middle")) == list(range(5, 15))

@@ -21,7 +21,7 @@ from lerobot_port.measurements.clocks import stages_and_events
 from lerobot_port.source import Camera, Source
 from lerobot_port.spaces.choice import SpaceChoice
 from lerobot_port.spaces.mapping import ActionMapping, plan_mapping
-from lerobot_port.video.codecs import ENCODERS, Encoding, stream_info
+from lerobot_port.video.codecs import ENCODERS, MJPEG, MJPEG_LIMITS, Encoding, stream_info
 from lerobot_port.video.decode import TURNS, FrameFormat
 from lerobot_port.video.tracks import COPIED_PIXEL_FORMATS
 from lerobot_port.writing.blueprint import Blueprint, stored_dtype
@@ -40,6 +40,7 @@ class ConversionPlan:
     keys: Mapping[str, str]  # each camera's feature key
     fps: int
     codecs: Mapping[str, str]  # by camera, where it must end in a certain codec
+    encodings: Mapping[str, Encoding]  # by camera, as `tuning.tuned` finds them
 
     def kept_codec(self, camera: str) -> str | None:
         """Return the codec of a LeRobot dataset's camera, if its video stays as it is wherever it can be cut."""
@@ -51,7 +52,23 @@ class ConversionPlan:
         return codec if image.depth or (unchanged and usual) else None
 
     def copies(self, camera: str) -> bool:
+        if camera in self.encodings:
+            return self.encodings[camera].codec == MJPEG
         return bool(self.kept_codec(camera)) or (self.options.video == "copy" and not self.images[camera].depth)
+
+    def may_be_jpeg(self, camera: str) -> bool:
+        """Tell whether the camera is to be copied, and is not known to be video."""
+        return self.options.video == "copy" and not _is_video(self.source, camera)
+
+    @property
+    def advice(self) -> list[str]:
+        """What the summary tells the user."""
+        advice = list(self.source.advice)
+        if any(encoding.codec == MJPEG for encoding in self.encodings.values()):
+            advice.append(MJPEG_LIMITS)
+            if encoded := ", ".join(name for name in self.encodings if not self.copies(name)):
+                advice.append(f"These cameras are not JPEG files in RGB order, so they were encoded: {encoded}.")
+        return advice
 
     def codec(self, camera: str) -> str:
         """Return the codec that the camera will have."""
@@ -59,16 +76,18 @@ class ConversionPlan:
 
     def encoding(self, camera: str) -> Encoding:
         """Return how the camera is encoded or, if it is copied, those of its episodes that cannot be."""
+        if camera in self.encodings:
+            return self.encodings[camera]
         size = self.images[camera].stored
         if self.images[camera].depth:
             return Encoding.of_depth(*size, self.fps)
         codec = self.kept_codec(camera) or self.codecs.get(camera) or ("av1" if self.options.video == "av1" else "h264")
-        return Encoding.suited(codec, *size, self.fps, self.source.from_video)
+        return Encoding.usual(codec, *size, self.fps)
 
     def _camera(self, name: str) -> Feature:
         image, own, info = self.images[name], self.source.cameras[name].video or {}, None
+        encoding = self.encoding(name)
         if image.depth or self.kept_codec(name):
-            encoding = self.encoding(name)
             stream = f"{encoding.codec}-{encoding.pixel_format}"
             if self.kept_codec(name):
                 stream = f"{own['video.codec']}-{own.get('video.pix_fmt', encoding.pixel_format)}"
@@ -76,7 +95,7 @@ class ConversionPlan:
         orientation = None if image.turned_from else _orientation(self.source, name)
         others = {"orientation": orientation, "resized": self._resizing(name)}
         semantics = Semantics(others={key: value for key, value in others.items() if value})
-        shape = (*image.stored, 1 if image.depth else 3)
+        shape = (encoding.height, encoding.width, 1 if image.depth else 3)
         return Feature("video", shape, ("height", "width", "channels"), semantics, info)
 
     def _resizing(self, name: str) -> Json | None:
@@ -135,7 +154,8 @@ class ConversionPlan:
 
         image = self.images[camera]
         if self.copies(camera):
-            yield step("copy_stream", {"decoded": "keyframes" if self.options.skip_frame_check else "every frame"})
+            name, few = ("copy_jpeg", "a few frames") if camera in self.encodings else ("copy_stream", "keyframes")
+            yield step(name, {"decoded": few if self.options.skip_frame_check else "every frame"})
             return
         if image.turned_from:
             yield step("turn_upright", {"orientation": self.source.spec.cameras[camera].orientation.to_json()})
@@ -172,7 +192,7 @@ def make_plan(source: Source, options: ConvertOptions, codecs: Mapping[str, str]
     fields = choose_fields(source, options, needed)
     _require_distinct("fields", list(fields), lambda name: fields[name].stored_as(name))
     return ConversionPlan(
-        source, options, mapping, native, annotator, intrinsics, fields, images, keys, spec.fps, codecs or {}
+        source, options, mapping, native, annotator, intrinsics, fields, images, keys, spec.fps, codecs or {}, {}
     )
 
 
@@ -196,6 +216,10 @@ def _orientation(source: Source, name: str) -> str | None:
     return stated if stated in (*TURNS, MIXED) else None
 
 
+def _is_video(source: Source, camera: str) -> bool:
+    return source.from_video or source.cameras[camera].video is not None
+
+
 def _frame_format(source: Source, name: str, options: ConvertOptions) -> FrameFormat:
     camera, described = source.cameras[name], source.spec.cameras.get(name)
     depth = Feature("video", info=camera.video).is_depth
@@ -207,7 +231,8 @@ def _frame_format(source: Source, name: str, options: ConvertOptions) -> FrameFo
         )
     if depth:
         return FrameFormat(height, width, depth=True)
-    if options.video == "copy" and (height % 2 or width % 2):
+    copies_video = options.video == "copy" and _is_video(source, name)
+    if copies_video and (height % 2 or width % 2):
         raise OptionError(f"--video copy needs even sides; {name} has {width}x{height}.", "Leave --video out.")
     swap = described is not None and described.channel_order.value == "bgr"
     if swap and described and described.channel_order.evidence is not Evidence.USER:
@@ -221,7 +246,7 @@ def _frame_format(source: Source, name: str, options: ConvertOptions) -> FrameFo
         camera.channel_order.value == "bgr" for camera in source.spec.cameras.values()
     ):
         raise OptionError("No camera of this source is listed as BGR.", "Give its channel_order in a --spec file.")
-    if swap and options.video == "copy":
+    if swap and copies_video:
         raise OptionError(f"--video copy cannot swap the colours of {name}.", "Leave --video out.")
     calibrated = name in source.calibrations or (described and described.intrinsics)  # Its matrix must stay true.
     # Policies may have been trained on a LeRobot dataset's images as they lie.

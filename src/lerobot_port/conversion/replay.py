@@ -16,7 +16,7 @@ from lerobot_port.conversion.segments import SEGMENT, segment
 from lerobot_port.dataset import language
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.records import StoredEpisode, entries_of
-from lerobot_port.episode import Columns, Episode, Rejected
+from lerobot_port.episode import Columns, Episode, Images, Rejected
 from lerobot_port.errors import BadEpisode, DatasetError, OptionError
 from lerobot_port.files import PathLike
 from lerobot_port.meaning.catalogue import spec_files
@@ -24,9 +24,12 @@ from lerobot_port.progress import progress_bar
 from lerobot_port.source import Shard, Source
 from lerobot_port.spaces.choice import SpaceChoice
 from lerobot_port.spaces.mapping import ActionMapping, map_rows, plan_mapping
+from lerobot_port.video.codecs import MJPEG
 from lerobot_port.video.decode import FrameFormat, FrameReader
 from lerobot_port.video.depth import depth_codes
+from lerobot_port.video.jpeg import is_jpeg
 from lerobot_port.video.packets import Footage
+from lerobot_port.video.streams import stored_packets
 from lerobot_port.workers import advance, run_tasks
 from lerobot_port.writing.blueprint import RENAME_CAMERA
 
@@ -94,22 +97,31 @@ class _Replayer:
     def _looks_alike(self, entry: StoredEpisode, episode: Episode, start: int, camera: str, image: FrameFormat) -> bool:
         if camera not in episode.cameras:
             return False
+        key, source = _stored_key(self.dataset, camera), episode.cameras[camera]
+        footage = Footage.of(entry.clips[key])
+        if footage.format.codec == MJPEG and isinstance(source, Images):
+            files = source.files[start : start + entry.record.length]
+            pairs = zip(files, stored_packets(footage, range(entry.record.length)), strict=False)
+            if len(files) < entry.record.length or any(is_jpeg(file) and file != bytes(ours) for file, ours in pairs):
+                return False
+            if all(map(is_jpeg, files)):
+                return True
         steps = {0, entry.record.length // 2, entry.record.length - 1}
-        frames = enumerate(FrameReader(image).frames(episode.cameras[camera], episode.length), -start)
+        frames = enumerate(FrameReader(image).frames(source, episode.length), -start)
         wanted = (frame for step, frame in frames if step in steps)
-        stored = Footage.of(entry.clips[_stored_key(self.dataset, camera)]).decoded(sorted(steps))
+        stored = footage.decoded(sorted(steps))
         if image.depth:
             return np.array_equal([*map(depth_codes, wanted)], [*map(depth_codes, stored)])
         theirs, ours = (
             np.array([frame.to_ndarray(format="rgb24") for frame in own], np.float32)
-            for own in (wanted, map(FrameReader(FrameFormat(*image.stored)).conform, stored))
+            for own in (wanted, map(FrameReader(FrameFormat(*self.dataset.features[key].image_size)).conform, stored))
         )
         errors = np.square(ours - theirs).mean(axis=(1, 2, 3))
         return bool(errors.max() < 255**2 / 10 ** (_LEAST_PSNR / 10))
 
 
 def replay(dataset: Dataset, src: PathLike | Source, workers: int | None, join: PathLike | Sequence[PathLike]) -> int:
-    """Compare every value, every task and three frames of each clip with the source. Returns the episodes compared."""
+    """Compare every value, task and copied JPEG file, and three frames of other clips. Return the episodes compared."""
     transform, described = dataset.transform, dataset.manifest.sources
     if len(described) > 1 or not transform.choice:
         raise OptionError(f"{dataset.root} joins several sources.", "Verify the datasets that were merged instead.")

@@ -14,6 +14,7 @@ from lerobot_port.conversion.options import ConvertOptions, camera_keys
 from lerobot_port.conversion.parts import UnitOutput, read_part
 from lerobot_port.conversion.plan import ConversionPlan, make_plan
 from lerobot_port.conversion.run import history_of, too_many_quarantined
+from lerobot_port.conversion.tuning import tuned
 from lerobot_port.conversion.units import Unit, list_units, settings_of
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.receipts import LineageStep
@@ -101,6 +102,7 @@ class Input:
         self, plan: ConversionPlan, work: Path, needed: Array | None, max_quarantined: float, workers: int | None
     ) -> EpisodeSet:
         """Run the conversion's units. Their parts go straight into the output, so no file is written twice."""
+        plan = tuned(plan)
         settings = settings_of(plan)
         units = list_units(plan.source, None, settings)
         if needed is not None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lerobot_port.video.codecs import ENCODERS, TUNINGS, Encoding, black_frame
+from lerobot_port.video.codecs import ENCODERS, QUANTISERS, TUNINGS, Encoding, black_frame, tuning_of
 from lerobot_port.video.decode import FrameFormat, FrameReader
 from lerobot_port.video.mp4 import closed_run
 from lerobot_port.video.packets import Footage
@@ -56,7 +56,7 @@ def write_clip(source: Path, footage: Footage, steps: range, path: Path, fps: in
     encoding = None if stream_format.reordered or codec == "hevc" else _matching(codec, *size, fps, header)
     if depth or not encoding:
         lead = len(steps)
-        encoding = Encoding.of_depth(*size, fps) if depth else _FineEncoding.suited(codec, *size, fps, from_video=True)
+        encoding = Encoding.of_depth(*size, fps) if depth else _FineEncoding.usual(codec, *size, fps)
     frames = map(FrameReader(FrameFormat(*size, depth=depth)).conform, footage.decoded(steps[:lead]))
     with open_stream(encoded_file(frames, encoding)) as head, closing(StreamWriter(path, head, fps)) as writer:
         writer.write(packet for packet in head.container.demux(head) if packet.size)
@@ -67,7 +67,8 @@ def write_clip(source: Path, footage: Footage, steps: range, path: Path, fps: in
 @lru_cache(maxsize=16)
 def _matching(codec: str, height: int, width: int, fps: int, header: bytes) -> Encoding | None:
     """Return the encoding whose packets can be joined to those of a stream with this header."""
-    for tuning in TUNINGS if codec == "h264" else [""]:
+    tunings = [tuning_of(name, gop, quantiser) for name, (gop, *_) in TUNINGS.items() for quantiser in QUANTISERS]
+    for tuning in tunings if codec == "h264" else [""]:
         encoding = _FineEncoding(codec, height, width, fps, tuning)
         with open_stream(encoded_file([black_frame(encoding)], encoding)) as stream:
             if stream.codec_context.extradata == header:

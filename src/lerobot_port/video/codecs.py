@@ -1,7 +1,6 @@
 """The encoders and their settings."""
 
 import hashlib
-import math
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,19 +17,26 @@ from lerobot_port.video.depth import DEPTH_FORMAT
 
 ENCODERS = {"h264": "libx264", "hevc": "libx265", "av1": "libsvtav1"}
 """The codecs that LeRobot writes, and that a dataset keeps."""
+MJPEG = "mjpeg"
+"""The codec of JPEG files that were copied."""
+MJPEG_LIMITS = (
+    "MJPEG video loads in LeRobot, but it does not play in browsers, so not in the Hub's dataset viewer, "
+    "and LeRobot's own delete and split reject it."
+)
 DEPTH = "depth"
 """The tuning of depth video, which is lossless HEVC."""
 ENCODED_AGAIN = "encoded_again"
 """The flag, and the step, of episodes that could not be copied like the rest of their camera."""
 _SMPTE_170M = 6  # AVColorSpace: BT.601
-_LIMITED_RANGE = 1  # AVColorRange
+_LIMITED_RANGE, _FULL_RANGE = 1, 2  # AVColorRange
+_JPEG_FORMATS = ("yuvj420p", "yuvj422p", "yuvj444p")
 
 _TOOLS = "deblock=0,0:cabac=1:8x8dct=1"
 _IN_ORDER = "bframes=0:scenecut=0:weightp=0:psy=0:rc-lookahead=0:sync-lookahead=0"
 
 # Frames from one keyframe to the next, quantiser, x264's preset, and what is changed in it. The quantiser is constant
 # because the quality that CRF gives depends on the frame rate. Longer groups slow random reads.
-# Datasets store these names.
+# Datasets store these names, alone or as `tuning_of` extends them. Only stored datasets have the last two.
 TUNINGS = {
     "small": (6, 22, "ultrafast", "ipratio=1.6:cabac=0"),
     "medium": (8, 22, "ultrafast", f"ipratio=1.8:{_TOOLS}:subme=1:partitions=i8x8"),
@@ -38,27 +44,29 @@ TUNINGS = {
     "video": (8, 23, "ultrafast", f"ipratio=1.6:{_TOOLS}"),
     "large_video": (4, 27, "ultrafast", "cabac=0"),
 }
-# By the most pixels that they suit. Each is the quickest found that matches LeRobot's default AV1 in PSNR and size
-# (docs/performance.md). Video needs fewer bits than images do, since it stays in YUV from codec to codec.
-_FOR_IMAGES = {400 * 400: "small", 640 * 640: "medium", math.inf: "large"}
-_FOR_VIDEO = {1280 * 960: "video", math.inf: "large_video"}
+QUANTISERS = range(17, 29)
+"""Those that a probe chooses from. Past the last, blocks show in smooth areas whatever the PSNR."""
+
+
+def tuning_of(name: str, gop: int, quantiser: int) -> str:
+    """Name one of TUNINGS with another distance between keyframes and another quantiser."""
+    return f"{name}.{gop}.{quantiser}"
 
 
 @dataclass(frozen=True)
 class Encoding:
     """These are the settings of one camera's stream."""
 
-    codec: str  # one of ENCODERS
+    codec: str  # one of ENCODERS, or MJPEG
     height: int
     width: int
     fps: int
-    tuning: str = ""  # of H.264, or DEPTH
+    tuning: str = ""  # of H.264, or DEPTH, or MJPEG's pixel format
 
     @classmethod
-    def suited(cls, codec: str, height: int, width: int, fps: int, from_video: bool = False) -> "Encoding":
-        tunings = _FOR_VIDEO if from_video else _FOR_IMAGES
-        tuning = next(name for most, name in tunings.items() if height * width <= most)
-        return cls(codec, height, width, fps, tuning if codec == "h264" else "")
+    def usual(cls, codec: str, height: int, width: int, fps: int) -> "Encoding":
+        """Return the settings for frames that no probe has seen."""
+        return cls(codec, height, width, fps, "small" if codec == "h264" else "")
 
     @classmethod
     def of_depth(cls, height: int, width: int, fps: int) -> "Encoding":
@@ -66,16 +74,22 @@ class Encoding:
 
     @classmethod
     def of_format(cls, format: str, height: int, width: int, fps: int) -> "Encoding":
-        """Return the encoding that made a stream of that format or, for a copied stream, one that suits its size."""
-        codec, tuning = codec_of(format)[0], format.rpartition("-")[2]
-        return cls(codec, height, width, fps, tuning) if tuning in TUNINGS else cls.suited(codec, height, width, fps)
+        """Return the encoding that made a stream of that format or, for a copied stream, the usual one."""
+        (codec, pixel_format), tuning = codec_of(format), format.rpartition("-")[2]
+        if codec == MJPEG and pixel_format in _JPEG_FORMATS:
+            return cls(codec, height, width, fps, pixel_format)
+        if tuning.partition(".")[0] in TUNINGS:
+            return cls(codec, height, width, fps, tuning)
+        return cls.usual(codec, height, width, fps)
 
     @property
     def encoder(self) -> str:
-        return ENCODERS[self.codec]
+        return MJPEG if self.codec == MJPEG else ENCODERS[self.codec]
 
     @property
     def pixel_format(self) -> str:
+        if self.codec == MJPEG:
+            return self.tuning or _JPEG_FORMATS[0]
         return DEPTH_FORMAT if self.tuning == DEPTH else PIXEL_FORMAT
 
     @property
@@ -94,11 +108,15 @@ class Encoding:
     def options(self) -> dict[str, str]:
         if self.codec == "av1":  # LeRobot's defaults
             return {"g": "2", "crf": "30", "preset": "12", "svtav1-params": "lp=1"}
+        if self.codec == MJPEG:  # Only black frames are encoded.
+            return {"g": "1", "b": "1000000"}
         if self.codec == "hevc":
             tools = "bframes=0:open-gop=0:scenecut=0:info=0:pools=none:frame-threads=1:log-level=none"
             quality = "lossless=1" if self.tuning == DEPTH else "qp=22"
             return {"g": "2" if self.tuning else "8", "preset": "ultrafast", "x265-params": f"{tools}:{quality}"}
-        gop, quantiser, preset, tools = TUNINGS[self.tuning]
+        name, *chosen = self.tuning.split(".")
+        preset, tools = TUNINGS[name][2:]
+        gop, quantiser = chosen or TUNINGS[name][:2]
         at_once = "force-cfr=1"  # or x264 holds one frame back to learn its duration
         return {"g": str(gop), "qp": str(quantiser), "preset": preset, "x264-params": f"{tools}:{at_once}"}
 
@@ -107,7 +125,8 @@ class Encoding:
         context.width, context.height, context.pix_fmt = self.width, self.height, self.pixel_format
         context.time_base, context.framerate = Fraction(1, self.fps), Fraction(self.fps)
         if self.tuning != DEPTH:
-            context.colorspace, context.color_range = _SMPTE_170M, _LIMITED_RANGE
+            context.colorspace = _SMPTE_170M
+            context.color_range = _FULL_RANGE if self.codec == MJPEG else _LIMITED_RANGE
         context.bit_rate = 0
         context.thread_count = 1
         context.flags |= av.codec.context.Flags.global_header
@@ -117,6 +136,9 @@ class Encoding:
 def black_frame(encoding: Encoding) -> av.VideoFrame:
     if encoding.tuning == DEPTH:
         return av.VideoFrame.from_ndarray(np.zeros((encoding.height, encoding.width), np.uint16), DEPTH_FORMAT)
+    if encoding.codec == MJPEG:
+        black = np.zeros((encoding.height, encoding.width, 3), np.uint8)
+        return av.VideoFrame.from_ndarray(black, "rgb24").reformat(format=encoding.pixel_format)
     yuv = np.full((encoding.height * 3 // 2, encoding.width), 128, np.uint8)
     yuv[: encoding.height] = 16
     return av.VideoFrame.from_ndarray(yuv, PIXEL_FORMAT)
@@ -132,7 +154,8 @@ class Encoder:
         self._encoding = encoding
         self._open()
         self.extradata: bytes = self._context.extradata
-        self.format = format_of(encoding.codec, encoding.pixel_format, self.extradata, encoding.tuning)
+        tuning = "" if encoding.codec == MJPEG else encoding.tuning
+        self.format = format_of(encoding.codec, encoding.pixel_format, self.extradata, tuning)
 
     def _open(self) -> None:
         self._context: Any = av.CodecContext.create(self._encoding.encoder, "w")

@@ -22,7 +22,8 @@ PIXEL_FORMAT = "yuv420p"
 STRICT = {"err_detect": "crccheck+explode", "max_pixels": str(MAX_PIXELS)}
 # Even so, the newer codecs decode a stretch of zeros to a wrong image without an error. Their encoders write none.
 _HOLE, _NEVER_HOLED = bytes(256), ("h264", "hevc", "av1")
-_IMAGE_CODECS = {b"\xff\xd8": "mjpeg", b"\x89P": "png"}
+JPEG_START = b"\xff\xd8"
+_IMAGE_CODECS = {JPEG_START: "mjpeg", b"\x89P": "png"}
 _BT601_OR_UNTAGGED = (2, 5, 6)  # AVColorSpace
 _FULL_RANGE = 2  # AVColorRange
 # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.

@@ -58,16 +58,24 @@ class Track:
     def _encode(
         self, frames: Iterator[av.VideoFrame], length: int, key_steps: Sequence[int], again: bool = False
     ) -> Take | None:
-        live = _blamed(frames) if self._target.depth else _unless_all_black(_blamed(frames))
-        if (first := next(live, None)) is None:
+        if (live := self._live(frames)) is None:
             return None
         sampler = PixelSampler(length, self._pixels, key_steps)
         encoder = _encoder(self._encoding)
-        packets = encoder.episode(map(sampler.show, count(), chain([first], live)))
-        if (format := encoded_again(encoder.format) if again else encoder.format) not in self._writers:
-            with open_stream(io.BytesIO(black_file(self._encoding)[0])) as like:
-                self._writers[format] = StreamWriter(self._path(format), like, self._encoding.fps, encoder.extradata)
+        packets = encoder.episode(map(sampler.show, count(), live))
+        self._prepare(format := encoded_again(encoder.format) if again else encoder.format, encoder.extradata)
         return Take(packets, sampler, format)
+
+    def _live(self, frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame] | None:
+        """Return the same frames, or None if all are black."""
+        live = blamed(frames) if self._target.depth else _unless_all_black(blamed(frames))
+        return None if (first := next(live, None)) is None else chain([first], live)
+
+    def _prepare(self, format: str, extradata: bytes | None = None) -> None:
+        """Have a file ready for packets of the track's own encoding."""
+        if format not in self._writers:
+            with open_stream(io.BytesIO(black_file(self._encoding)[0])) as like:
+                self._writers[format] = StreamWriter(self._path(format), like, self._encoding.fps, extradata)
 
     def keep(self, take: Take, span: slice) -> Clip:
         writer = self._writers[take.format]
@@ -83,13 +91,13 @@ class Track:
         return self._stem.with_name(f"{self._stem.name}.{format}.mp4")
 
 
-def _blamed(frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
-    with _blaming_the_episode():
+def blamed(frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+    with blaming_the_episode():
         yield from frames
 
 
 @contextmanager
-def _blaming_the_episode() -> Iterator[None]:
+def blaming_the_episode() -> Iterator[None]:
     try:
         yield
     except (av.error.MemoryError, av.error.OSError):
@@ -103,10 +111,14 @@ _reader = lru_cache(maxsize=8)(FrameReader)
 _encoder = lru_cache(maxsize=8)(Encoder)
 
 
+def is_black(frame: av.VideoFrame) -> bool:
+    return bool(plane(frame, 0).max() <= _BLACK_LUMA)
+
+
 def _unless_all_black(frames: Iterator[av.VideoFrame]) -> Iterator[av.VideoFrame]:
     black = None
     for step, frame in enumerate(frames):
-        if frame is black or plane(frame, 0).max() <= _BLACK_LUMA:
+        if frame is black or is_black(frame):
             black = frame
             continue
         if black:
@@ -131,13 +143,13 @@ class CopiedTrack(Track):
                 return None
             raise BadEpisode(Reason.MISSING_FILE, "it is absent, and a copied stream has no black frames to stand in")
         if not isinstance(frames, Video) or frames.left_half:
-            raise _cannot_copy("its images are not single-lens video")
+            raise cannot_copy("its images are not single-lens video")
         cut = cut_of(frames, length)
         stream = cut.file.format
         if not self._codec and not (cut.closed and (stream.codec in ENCODERS or not stream.reordered)):
             if not stream.reordered and frames.first is None:
                 raise BadEpisode(Reason.BAD_IMAGE, "the video does not start on a keyframe")
-            raise _cannot_copy("its B-frames or keyframes do not let episodes be cut apart")
+            raise cannot_copy("its B-frames or keyframes do not let episodes be cut apart")
         if cut.closed and self._codec in (None, stream.codec):
             sampler, pixel_format, black = self._sample(cut, key_steps, self._checked)
             if black and not self._checked:  # A camera that is only dark at times must not be lost.
@@ -155,10 +167,10 @@ class CopiedTrack(Track):
             keys = [step for step, packet in enumerate(cut.packets) if packet.is_keyframe and packet.pts == step]
             steps = sorted({0, keys[len(keys) * 2 // 3]})
         sampler, black = PixelSampler(cut.length, self._pixels, key_steps, steps), not self._target.depth
-        for step, frame in zip(steps, _blamed(decode_cut(cut, steps)), strict=True):
+        for step, frame in zip(steps, blamed(decode_cut(cut, steps)), strict=True):
             if black or sampler.wants(step):
                 shown = sampler.show(step, self._reader.conform(frame))
-                black = black and plane(shown, 0).max() <= _BLACK_LUMA
+                black = black and is_black(shown)
         return sampler, frame.format.name, black
 
     def _seekable(self, cut: Cut) -> list[av.Packet]:
@@ -174,11 +186,11 @@ class CopiedTrack(Track):
         stream, delay = cut.file.format, cut.file.delay
         format = format_of(stream.codec, pixel_format, bytes.fromhex(stream.extradata), f"b{delay}" if delay else "")
         if format not in self._writers:
-            with _blaming_the_episode(), open_video(video) as container:
+            with blaming_the_episode(), open_video(video) as container:
                 like = container.streams.video[0]
                 self._writers[format] = StreamWriter(self._path(format), like, self._encoding.fps, delay=delay)
         return format
 
 
-def _cannot_copy(reason: str) -> OptionError:
+def cannot_copy(reason: str) -> OptionError:
     return OptionError(f"--video copy cannot be used on this source: {reason}.", "Leave --video out.")
