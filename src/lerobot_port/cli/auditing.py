@@ -154,14 +154,18 @@ def promote(result: lerobot_port.PromoteResult, dataset: Path, **_: object) -> N
       lerobot-port promote out/droid --plan release.yaml --to simulation
     """
     if "checks" in result:
-        _print_checks(result["checks"], dataset)
         say(result["reason"] if result["status"] == "pass" else "The artefacts are not shown to be that tuple.")
-    else:
-        for stage in result["stages"]:
-            say(f"{stage['name']}: {stage['status']}")
-            _print_checks(stage["checks"], dataset)
-        say(f"\nRollback tuple: {result['rollback']['id'] or 'incomplete'}")
-        say(f"Wanted {result['wanted']}, reached {result['reached'] or 'no stage'}: {result['status']}.")
+        _print_checks(result["checks"], dataset)
+        return
+    say(f"Wanted {result['wanted']}, reached {result['reached'] or 'no stage'}: {result['status']}.")
+    say(f"Rollback tuple: {result['rollback']['id'] or 'incomplete'}")
+    rows = (
+        (f"{stage['name']}: {each['name']}", f"{each['status']}: {naming(each['reason'], dataset)}")
+        for stage in result["stages"]
+        for each in stage["checks"]
+        if each["status"] != "pass" or verbose()
+    )
+    print_table(rows, indent=2, spare=0)
 
 
 def _print_checks(checks: list[Json], dataset: Path, indent: int = 2) -> None:
@@ -180,8 +184,8 @@ def lineage(result: lerobot_port.LineageResult, **_: object) -> None:
     """
     nodes = {node["id"]: node for node in result["nodes"]}
     shown = [*reversed(result["ancestors"]), result["of"], *result["descendants"]] if "of" in result else list(nodes)
-    rows: list[tuple[str, ...]] = [("hash", "kind", "what", "from", "into")]
+    rows = []
     for node in map(nodes.__getitem__, shown):
-        edges = (", ".join(each[:12] for each in node[way] if each in shown) for way in ("inputs", "outputs"))
+        edges = (some(each[:12] for each in node[way] if each in shown) for way in ("inputs", "outputs"))
         rows.append((node["id"][:12], node["kind"], node["label"], *edges))
-    print_table(rows)
+    print_table(rows, header=("hash", "kind", "what", "from", "into"), spare=0)

@@ -10,7 +10,7 @@ import click
 import lerobot_port
 from lerobot_port.advice import command
 from lerobot_port.cli.arguments import PATH, dataset_argument, deriving_options, one_of, option_group, workers_option
-from lerobot_port.cli.printing import print_table, say, subcommand
+from lerobot_port.cli.printing import print_table, say, some, subcommand
 
 _OVERLAP_EXITS = {"pass": 0, "fail": 1, "missing": 3, "not measured": 3}
 joining_options = option_group(
@@ -102,7 +102,8 @@ def split(summary: lerobot_port.SplitResult, **_: object) -> None:
     for part in summary["splits"].values():
         _wrote(part)
     say(f"Kept {summary['groups']:,} groups whole; the size of the largest is {summary['largest_group']:,}.")
-    print_table([check["status"], check["reason"]] for check in summary["overlap"])
+    checks = sorted(summary["overlap"], key=lambda check: check["status"] == "pass")
+    print_table(([check["status"], check["reason"]] for check in checks), spare=0)
 
 
 @subcommand()
@@ -147,8 +148,8 @@ def overlap(report: lerobot_port.OverlapResult, a: Path, b: Path, **_: object) -
         say(f"Shared clusters: {report['shared_clusters']:,}.")
         own, other = (b, a) if report["datasets"][1]["id"] and not report["datasets"][0]["id"] else (a, b)
         say(f"To remove them from {own}: {command('select', own, 'OUT', '--not-in', other)}")
-        rows = [[each["a"][:5], each["b"][:5], ", ".join(each["evidence"])] for each in report["clusters"][:10]]
-        print_table([["episodes of A", "episodes of B", "evidence"], *rows], indent=2)
+        rows = [[some(each["a"]), some(each["b"]), ", ".join(each["evidence"])] for each in report["clusters"]]
+        print_table(rows, indent=2, header=("episodes of A", "episodes of B", "evidence"), most=10, spare=7)
     say("Weaker overlap, which is no leak:")
     print_table(([name, found["status"], found["reason"]] for name, found in report["weaker"].items()), indent=2)
 
@@ -167,18 +168,16 @@ def mix(receipt: lerobot_port.MixResult, out: str, **_: object) -> None:
     Example:
       lerobot-port mix recipe.yaml
     """
-    rows = [("source", "share", "episodes", "hours", "samples", "effective", "outcomes")]
-    for source in receipt["sources"]:
+    say(f"The sources fit together. Licence: {receipt['rights']['licence']}. Receipt: {out}")
+    if accepted := dict.fromkeys(difference["name"] for difference in receipt["accepted"]):
+        say(f"Accepted differences: {some(accepted, 8)}")
+    print_table((("Left out:", f"{name}: {why}") for name, why in receipt["recipe"]["left_out"].items()), spare=14)
+    rows = []
+    for source in sorted(receipt["sources"], key=lambda source: -source["probability"]):
         left_out = f" (+{source['episodes_left_out']:,} left out)" if source["episodes_left_out"] else ""
         outcomes = ", ".join(f"{name} {each['probability']:.1%}" for name, each in source["outcomes"].items())
         counts = (f"{source['hours']:.3g}", f"{source['samples']:,}", f"{source['effective_samples']:,.0f}")
         rows.append(
             (source["name"], f"{source['probability']:.1%}", f"{source['episodes']:,}{left_out}", *counts, outcomes)
         )
-    print_table(rows)
-    if accepted := dict.fromkeys(difference["name"] for difference in receipt["accepted"]):
-        say(f"Accepted differences: {', '.join(accepted)}")
-    for name, reason in receipt["recipe"]["left_out"].items():
-        say(f"Left out: {name}: {reason}")
-    say(f"Licence: {receipt['rights']['licence']}")
-    say(f"Receipt: {out}")
+    print_table(rows, header=("source", "share", "episodes", "hours", "samples", "effective", "outcomes"), spare=0)
