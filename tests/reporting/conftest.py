@@ -1,42 +1,46 @@
-import shutil
-from contextlib import ExitStack
+import os
+import threading
+from contextlib import contextmanager
+from queue import Queue
+from unittest.mock import patch
 
 import pytest
-from playwright.sync_api import sync_playwright
 
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
+import lerobot_port
+from lerobot_port.reporting.server import ReportServer
+from tests.reporting.browsers import PROGRAMS, Browser, programs
 
 
-@pytest.fixture(scope="module")
-def browser():
-    found = shutil.which("chromium")
-    assert found, "These tests need Chromium on PATH."
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=found, args=QUIET) as browser:
-        yield browser
+@pytest.fixture(scope="module", params=PROGRAMS)
+def running_browser(request):
+    if not all(programs(request.param)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {' and '.join(PROGRAMS[request.param])}")
+    browser = Browser(request.param)
+    yield browser
+    browser.driver.quit()
 
 
 @pytest.fixture
-def visit(browser):
-    """Opens a report offline. It must fetch nothing, raise nothing and open no dialog."""
-    incidents = []
-    with ExitStack() as stack:
+def browser(running_browser):
+    yield running_browser
+    running_browser.leave()
 
-        def visit(path, width=1280):
-            page = stack.enter_context(browser.new_page(offline=True, viewport={"width": width, "height": 900}))
-            page.set_default_timeout(20_000)
-            page.on("request", lambda request: request.url.startswith(("file:", "data:")) or incidents.append(request))
-            page.on("console", lambda message: message.type == "error" and incidents.append(message.text))
-            page.on("pageerror", lambda error: incidents.append(error))
-            page.on("dialog", lambda dialog: (incidents.append(dialog.message), dialog.dismiss()))
-            page.goto(path.as_uri())
-            return page
 
-        yield visit
-    assert incidents == []
+@pytest.fixture(scope="session")
+def serving():
+    """Runs `report(..., serve=True)` in a thread, and gives its server."""
+
+    @contextmanager
+    def serving(dataset, **options):
+        started, serve = Queue(), ReportServer.serve_forever
+        with patch.object(ReportServer, "serve_forever", lambda server: (started.put(server), serve(server, 0.02))):
+            thread = threading.Thread(target=lerobot_port.report, args=[dataset], kwargs=options | {"serve": True})
+            thread.start()
+            server = started.get(timeout=120)
+        try:
+            yield server
+        finally:
+            server.shutdown()
+            thread.join()
+
+    return serving

@@ -1,20 +1,16 @@
-"""The report in headless Chromium."""
+"""The report in headless Chromium and Firefox, on synthetic data whose frames show a counter."""
 
-import io
-import shutil
+import json
+import re
 
 import numpy as np
 import pytest
-from PIL import Image
-from playwright.sync_api import expect
+from selenium.webdriver import Keys
 
 import lerobot_port
 from lerobot_port.episode import Origin, Outcome, Rejected
 from lerobot_port.errors import BadEpisode, Reason
-from lerobot_port.source import Field
-from tests.support.rights import toy_under
 from tests.support.toy import (
-    FIELDS,
     PATCHES,
     convert_toy,
     read_counter,
@@ -25,141 +21,218 @@ from tests.support.toy import (
     toy_spec,
 )
 
-pytestmark = pytest.mark.chromium
-
 MARKUP = '</script><img src=x onerror="alert(1)"><b id="injected">{{ 7*7 }} &amp; $& "é'
+LONG = "fold the towel and " * 12 + "stop"
 CAMERAS = ("front", "wrist")
-
-
-def reported(dataset, **options):
-    lerobot_port.report(dataset, path := dataset.with_suffix(".html"), **options)
-    return path
-
-
-def shown_frame(page, step):
-    """The pixels of the visible player, once it says that it shows that step."""
-    page.locator(".player:visible .screen div").evaluate("labels => labels.hidden = true")
-    picture = page.get_by_role("img", name=f"The cameras at step {step}", exact=True)
-    return np.asarray(Image.open(io.BytesIO(picture.screenshot())).convert("RGB"))
+LENGTHS = (30, 40, 32, 34, 36, 38)
+TASKS = (MARKUP, "stack the cups", "stack the cups", LONG, "", "open the drawer")
+ROWS = "#episodes tbody td:first-child"
 
 
 @pytest.fixture(scope="module")
 def episodes():
-    return [
-        toy_episode(0, 20, 0, CAMERAS, instruction=MARKUP, outcome=Outcome.SUCCESS),
-        toy_episode(1, 40, 100, CAMERAS, instruction="stack the cups", outcome=Outcome.FAILURE),
-        toy_episode(2, 12, 200, ("wrist",), instruction="stack the cups", outcome=Outcome.SUCCESS),
-        Rejected(Origin(MARKUP, "toy", 3), BadEpisode(Reason.BAD_CHECKSUM, f"record 3 {MARKUP}")),
+    """Step t of episode n shows 100 n + t. The gripper of episode 5 is commanded the wrong way round."""
+    made = [
+        toy_episode(
+            n, length, 100 * n, CAMERAS, instruction=task, outcome=Outcome.FAILURE if n == 1 else Outcome.SUCCESS
+        )
+        for n, (length, task) in enumerate(zip(LENGTHS, TASKS, strict=True))
     ]
+    made[5].columns["command"] = np.hstack([made[5].columns["command"][:, :6], 1 - made[5].columns["command"][:, 6:]])
+    return made
 
 
 @pytest.fixture(scope="module")
-def report(episodes, tmp_path_factory):
+def dataset(episodes, tmp_path_factory):
     gripper = {"names": [MARKUP], "open": {"value": 1, "evidence": "secondary", "source": "javascript:alert(2)"}}
     spec = toy_spec(cameras=CAMERAS, title=MARKUP, actions={"command": {"parts": {"gripper": gripper}}})
+    rejected = Rejected(Origin(MARKUP, "toy", 6), BadEpisode(Reason.BAD_CHECKSUM, f"record 6 {MARKUP}"))
     root = tmp_path_factory.mktemp("report") / "toy"
-    convert_toy(toy_source(episodes, cameras=CAMERAS, spec=spec), root, outcome="all")
-    return reported(root)
+    convert_toy(toy_source([*episodes, rejected], cameras=CAMERAS, spec=spec), root, outcome="all")
+    lerobot_port.audit(root, target="franka_panda")
+    return root
 
 
-def test_markup_from_the_dataset_stays_text(visit, report):
-    page = visit(report)
-    for place in (
-        "h1",
-        ".player:visible h3",
-        ".thumbnails",
-        "#tasks",
-        ".player:visible .plots",
-        "#meaning",
-        "#quarantine",
-    ):
-        assert MARKUP in page.locator(place).text_content()
-    assert page.locator("#injected, img[src=x], a[href^=javascript]").count() == 0
+@pytest.fixture(scope="module")
+def report(dataset):
+    lerobot_port.report(dataset, path := dataset.with_suffix(".html"), episodes=[5, 1, 0, 3])
+    return path
 
 
-def test_the_video_and_the_plots_show_the_same_step(visit, report, episodes):
-    page = visit(report)
-    page.get_by_role("button", name="Episode 1").click()
-    for step in (33, 7, 39):
-        page.locator(".player:visible input").fill(str(step))
-        assert [read_counter(tile) for tile in np.array_split(shown_frame(page, step), 2)] == [100 + step] * 2
-        x = page.locator(".player:visible .plots figure").first
-        shown = [float(x.locator(f"span.{kind}").inner_text()) for kind in ("action", "state")]
-        assert shown == [float(f"{episodes[1].columns[field][step, 0]:.3g}") for field in ("command", "pose")]
-    area = page.locator(".player:visible .area").first
-    area.click(position={"x": area.bounding_box()["width"] * 10 / 39, "y": 20})
-    front, _ = np.array_split(shown_frame(page, 10), 2)
-    assert read_counter(front) == 110
-    assert np.abs(read_patches(front) - PATCHES).max() < 12
+@pytest.fixture(scope="module")
+def served(dataset, serving, tmp_path_factory):
+    """The matches of a search, of which the best lies in a long episode of another dataset."""
+    other = toy_dataset(tmp_path_factory.mktemp("other") / "long", [500], first_counter=1000, tasks=["wave"]).root
+    results = [
+        {"dataset": str(other), "episode": 0, "start": 470, "stop": 490, "score": 0.875, "task": "wave"},
+        {"dataset": str(dataset), "episode": 2, "start": 5, "stop": 15, "score": 0.5, "task": TASKS[2]},
+    ]
+    with serving(dataset, results=results) as server:
+        yield server.url
 
 
-def test_an_episode_plays_and_its_cursor_follows(visit, report):
-    page = visit(report)
-    page.get_by_role("button", name="Play").click()
-    expect(page.locator(".player:visible output")).not_to_have_text("step 0", timeout=20_000)
-    page.get_by_role("button", name="Pause").click()
-    expect(page.get_by_role("button", name="Play")).to_be_visible()
+def expect_step(browser, step, counter):
+    """The cursor, its label and every camera agree."""
+
+    def look():
+        places = range(1, len(browser.texts(".screen canvas")) + 1)
+        counters = {read_counter(browser.pixels(f".screen :nth-child({place}) canvas")) for place in places}
+        return browser.text("#player output"), counters
+
+    browser.expect(look, (f"step {step}", {counter}))
 
 
-def test_it_shows_counts_evidence_quarantine_and_gates(visit, report):
-    page = visit(report, width=400)
+def test_it_opens_with_the_problems_and_with_play_and_the_gripper_above_the_fold(browser, report):
+    browser.open(report)
+    problems, unchecked, licence = browser.texts("#verdict p")
+    assert "Reversed gripper in 1" in problems and "1 other episode could not be converted" in problems
+    assert "overlap with held-out data" in unchecked and "target robot" not in unchecked
+    assert "do not share" in licence and "gate" not in browser.text("body").lower()
+    assert browser.text(".plots figcaption") == f"{MARKUP} open = 1"
+    assert all(map(browser.in_view, ["#verdict", ".play", ".area", ".screen"]))
 
-    def words(selector):
-        return " ".join(page.locator(selector).first.inner_text().split())
+    small = browser.box(".screen canvas")["width"]
+    browser.one(".play").send_keys(Keys.TAB)
+    browser.press(Keys.TAB, Keys.ENTER)
+    assert browser.box(".screen canvas")["width"] > 2 * small
+    browser.press(Keys.ESCAPE)
+    assert browser.box(".screen canvas")["width"] == small
 
-    assert words("#tasks li") == "stack the cups 2"
-    assert words("#outcomes ul") == "success 2 failure 1"
-    assert words("#lengths .histogram") == "12 40"
-    assert "frame robot_base stated" in words("#meaning .claims")
-    assert page.locator("#meaning .histogram").count() == 14
-    assert "10 Hz stated" in words("#timing")
-    assert "bad_checksum record 3" in words("#quarantine")
-    assert "meaning pass open" in words("#gates") and "overlap missing closed" in words("#gates")
-    assert page.evaluate("document.documentElement.scrollWidth") == 400
-    thumbnails = [Image.open(io.BytesIO(image.screenshot())) for image in page.locator(".thumbnails img").all()]
-    assert [read_counter(image.convert("RGB")) for image in thumbnails] == [10, 120, 206]
-
-
-def test_timing_gives_the_sources_real_rate_and_the_lag(visit, tmp_path):
-    """A clock that ticks every 125 ms, and an arm that takes two steps longer than one to arrive."""
-    path = np.random.default_rng(0).uniform(0, 0.1, (63, 7)).astype(np.float32)
-    columns = {"command": path[3:], "pose": path[:-3], "clock": np.arange(60) * 125}
-    clock = {"moment": "step", "unit": "ms", "epoch": "unix", "evidence": "stated"}
-    fields, spec = FIELDS | {"clock": Field("int64")}, toy_spec(clocks={"clock": clock})
-    convert_toy(toy_source([toy_episode(0, 60, columns=columns)], fields=fields, spec=spec), tmp_path / "toy")
-    shown = " ".join(visit(reported(tmp_path / "toy")).inner_text("#timing").split())
-    assert "it is 8 Hz" in shown and "jitter 59 25 25 25 25 25" in shown
-    assert "position change of target 2 1 1 + + +" in shown
+    browser.click(".tabs a:nth-child(3)")
+    for place in ("h1", "#player h3", ".thumbnails", "#tasks", "#episodes", "#meaning", "#quarantine"):
+        assert MARKUP in browser.text(place)
+    assert not browser.texts("#injected, img[src=x], a[href^=javascript]")
 
 
-def test_av1_is_embedded_as_h264(visit, tmp_path):
-    path = reported(toy_dataset(tmp_path / "toy", lengths=[6], size=(64, 64), first_counter=77, video="av1").root)
-    page = visit(path)
-    assert "avc1" in page.evaluate("atob(document.querySelector('video').src.split(',')[1])")
-    assert read_counter(shown_frame(page, 0)) == 77
+def test_the_address_the_video_and_the_plots_show_the_same_step(browser, report, episodes):
+    browser.open(report, "#episode=1&step=33")
+    expect_step(browser, 33, 133)
+    shown = list(map(float, browser.texts(".plots figure:nth-child(2) span")))
+    assert shown == [float(f"{episodes[1].columns[field][33, 0]:.3g}") for field in ("command", "pose")]
+    assert np.abs(read_patches(browser.pixels(".screen canvas")) - PATCHES).max() < 12
+    browser.drag(".area", 10 / 39)
+    expect_step(browser, 10, 110)
+    assert browser.fragment == "#episode=1&step=10"
+    browser.one("#player input").send_keys(Keys.ARROW_RIGHT)
+    expect_step(browser, 11, 111)
+    browser.click("nav a[href='#rights']")
+    assert browser.fragment == "#episode=1&step=11" and browser.in_view("#rights h2")
+    browser.click(".tabs a:nth-child(4)")
+    expect_step(browser, 0, 300)
+    browser.driver.back()
+    expect_step(browser, 11, 111)
+
+    browser.click(".thumbnails a:nth-child(3)")  # It is not embedded.
+    assert browser.text("#player h3") == "Episode 2 stack the cups" and browser.in_view(".absent")
+    assert "--serve" in browser.text(".absent")
 
 
-def test_it_carries_the_rights_of_its_video(visit, tmp_path):
-    page = visit(reported(toy_under("egodex", tmp_path / "hands", release=False).root))
-    assert "Do not share this file" in page.inner_text("#licence") and "CC-BY-NC-ND" in page.inner_text("#licence")
-    page = visit(reported(toy_under("bridge", tmp_path / "arm").root))
-    assert "BridgeData V2, under CC-BY-4.0" in page.inner_text("#licence") and "Walke" in page.inner_text("#rights")
+def test_pausing_as_the_video_loops_leaves_the_image_at_the_cursor(browser, report):
+    browser.open(report, "#episode=1&step=36")
+    expect_step(browser, 36, 136)
+    browser.run("""const [video, button] = ["video", ".play"].map((each) => document.querySelector(each));
+        video.addEventListener("seeking", () => button.click(), {once: true})""")
+    browser.click(".play")
+    browser.expect(lambda: browser.run("return document.querySelector('video').played.length"), 1)
+    browser.expect(lambda: browser.text(".play"), "Play")
+    step = int(browser.fragment.rpartition("=")[2])
+    expect_step(browser, step, 100 + step)
 
 
-def test_later_checks_appear_and_those_of_another_dataset_do_not(visit, tmp_path):
-    ours, other = (toy_dataset(tmp_path / name, lengths=[20, 20], seed=seed).root for seed, name in enumerate("ab"))
-    lerobot_port.overlap(ours, other)
-    lerobot_port.audit(ours, target="franka_panda")
-    lerobot_port.promote(ours)
-    page = visit(reported(ours))
-    assert "Shared instructions" in page.inner_text("#overlap")
-    assert "p95" in page.text_content("#representation")
-    assert "Panda" in page.inner_text("#embodiment") and "replay" in page.inner_text("#embodiment")
-    assert "dataset" in page.inner_text("#promotion")
-    shutil.copy(ours / "receipts/action_representation_card.json", other / "receipts")
-    assert visit(reported(other)).locator("#representation").count() == 0
+def test_every_count_and_bar_leads_to_its_episodes(browser, report):
+    browser.open(report)
+    assert browser.text(".figures a:nth-child(3)") == "4 tasks"  # The blank instruction is none.
+    for link, rows in {
+        "#problems a[href$=reversed_gripper]": ["5"],
+        "#tasks li a": ["1", "2"],
+        "#tasks p a": ["4"],
+        "#lengths a:last-child": ["1"],
+        "#outcomes a[href$=failure]": ["1"],
+        ".figures a:nth-child(2)": ["1", "5", "4", "3", "2", "0"],
+        "#flags td a": ["4"],
+    }.items():
+        browser.click(link)
+        assert browser.texts(ROWS) == rows and browser.in_view("#episodes input"), link
+    assert "The episode has no instruction. Leave them out when you train on language." in browser.text(".chosen")
+    browser.click(".chosen a")
+    browser.one("#episodes input").send_keys("reversed DRAWER")
+    assert browser.texts(ROWS) == ["5"]
+    browser.click("#left-out .bars a")
+    assert browser.in_view("#quarantined-bad_checksum")
 
 
-def test_a_dataset_without_video_still_has_its_plots(visit, tmp_path):
-    page = visit(reported(toy_dataset(tmp_path / "toy", lengths=[1, 3], cameras=()).root))
-    assert (page.locator("video").count(), page.locator(".player:visible .area").count()) == (0, 7)
+@pytest.mark.parametrize("width", [640, 390])
+def test_on_a_narrow_screen_the_video_stays_in_view_and_nothing_is_cut(browser, report, width):
+    browser.open(report, "#episode=3&step=0", width)
+    browser.centre(last := ".plots figure:last-child .area")
+    browser.drag(last, 11 / 33)
+    expect_step(browser, 11, 311)
+    assert all(map(browser.in_view, [last, ".screen", ".play"]))
+
+    texts = "html, figcaption, #player h3, .bars a, .stacked td, #quarantine p, #findings, #flags, #embodiment"
+    cut = """const edge = document.documentElement.clientWidth;
+        return [...document.querySelectorAll(arguments[0])]
+            .filter((each) => each.scrollWidth > each.clientWidth + 1 || each.getBoundingClientRect().right > edge)
+            .map((each) => each.outerHTML.slice(0, 99))"""
+    assert browser.run(cut, texts) == []
+    assert f"3 {LONG}" in browser.texts(".thumbnails figcaption")
+
+
+def test_the_embodiment_card_gives_each_comparison_of_the_audit(browser, report, dataset):
+    audit = json.loads((dataset / "receipts/embodiment_transform_audit.json").read_text())
+    browser.open(report)
+    assert browser.text("#embodiment h3") == f"On {audit['target']['title']} {audit['status']}"
+    rows = [*audit["rows"], audit["replay"] | {"name": "replay"}]
+    assert browser.texts("#embodiment tbody th") == [row["name"].replace("_", " ") for row in rows]
+    assert browser.texts("#embodiment tbody .pill") == [row["status"] for row in rows]
+    assert browser.texts("#embodiment tbody td:last-child") == [row["reason"].replace("`", "") for row in rows]
+
+
+def test_a_served_report_plays_matches_and_any_episode_whole(browser, served):
+    browser.open(served)
+    expect_step(browser, 470, 1470)
+    assert browser.text("#player h3") == "long, episode 0 wave"
+    assert browser.text("#matches tbody tr") == "1 long, episode 0, steps 470 to 489 0.875 wave"
+    browser.one("#player input").send_keys(Keys.END)
+    expect_step(browser, 499, 1499)
+    browser.click("#matches tr:nth-child(2) a")
+    expect_step(browser, 5, 205)
+    browser.click(".thumbnails a:nth-child(5)")
+    expect_step(browser, 18, 418)
+    assert "no instruction" in browser.text("#player h3")
+
+
+def test_a_table_of_95000_episodes_is_searched_and_sorted_with_one_page_in_the_document(browser, report, tmp_path):
+    """The report's own list is replaced by a generated one, in which episode n is n % 1000 + 1 steps long."""
+    numbers = list(range(95_000))
+    flagged = {
+        "kind": "flag",
+        "name": "paused",
+        "title": "paused",
+        "rows": [777],
+        "means": "",
+        "advice": "",
+        "steps": [],
+    }
+    catalogue = {"numbers": numbers, "lengths": [n % 1000 + 1 for n in numbers], "task_numbers": numbers}
+    catalogue |= {"tasks": [f"move block{95_000 - n:05}" for n in numbers], "groups": [flagged]}
+    page = re.sub(r'(?<=id="catalogue">).*(?=</script>)', json.dumps(catalogue), report.read_text())
+    (tmp_path / "large.html").write_text(page)
+    browser.open(tmp_path / "large.html", "#q=block00100")
+    assert browser.texts(ROWS) == ["94900"]
+    browser.click(".figures a")
+    browser.click(".next")
+    assert browser.text("#episodes output") == "16–30 of 95,000" and len(browser.texts(ROWS)) == 15
+    for column, first in [("instruction", "94999"), ("length", "0"), ("length", "999"), ("'-flags'", "777")]:
+        browser.one(f"th button[value={column}]").send_keys(Keys.ENTER)
+        assert browser.text(ROWS) == first
+
+
+def test_a_dataset_without_video_still_has_its_plots(browser, tmp_path):
+    lerobot_port.report(toy_dataset(tmp_path / "toy", lengths=[1, 3], cameras=()).root, tmp_path)
+    browser.open(tmp_path / "toy.html", "#episode=1&step=99")
+    assert (len(browser.texts("video")), len(browser.texts(".area")), browser.text("#player output")) == (
+        0,
+        7,
+        "step 2",
+    )

@@ -1,7 +1,9 @@
+import base64
+import io
 import json
-import re
 import shutil
 
+import av
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -13,9 +15,12 @@ from lerobot_port import names
 from lerobot_port.cli import commands
 from lerobot_port.dataset import reader
 from lerobot_port.errors import DatasetError, OptionError, OutputError
-from lerobot_port.reporting.distributions import Histogram, sample_rows
+from lerobot_port.health.findings import Health
+from lerobot_port.reporting.distributions import Histogram, HistogramBar, sample_rows
+from tests.reporting.pages import embedded, page_of, words
 from tests.support.inspected import Dataset
-from tests.support.toy import convert_toy, toy_dataset, toy_episode, toy_source, toy_spec
+from tests.support.rights import toy_under
+from tests.support.toy import convert_toy, read_counter, toy_dataset, toy_episode, toy_source, toy_spec
 
 
 @pytest.fixture(scope="module")
@@ -25,9 +30,7 @@ def toy(tmp_path_factory):
 
 def plots_of(dataset, tmp_path):
     """The first episode's plots, as the page's script gets them."""
-    page = tmp_path / "report.html"
-    lerobot_port.report(dataset, page)
-    return json.loads(re.search(r'<script type="application/json">(.*?)</script>', page.read_text())[1])
+    return embedded(page_of(dataset, tmp_path), "episode-0-0")["plots"]
 
 
 def test_the_command_writes_beside_the_user_and_leaves_the_dataset_alone(toy, tmp_path, monkeypatch):
@@ -70,9 +73,9 @@ def test_a_delta_is_drawn_against_the_states_change_and_invalid_rows_are_gaps(tm
     dataset = toy_dataset(tmp_path / "toy", lengths=[6], space="eef-delta", actions="achieved")
     plots = plots_of(dataset.root, tmp_path)
     kinds = [set(plot["series"]) for plot in plots]
-    assert kinds == [{"action", "change"}] * 3 + [{"action"}] * 3 + [{"action", "state"}] + [{"state"}] * 6
+    assert kinds == [{"action", "state"}] + [{"action", "change"}] * 3 + [{"action"}] * 3 + [{"state"}] * 6
     expected = np.diff(toy_episode(0, 6).columns["pose"][:, 0])
-    for series in plots[0]["series"].values():
+    for series in plots[1]["series"].values():
         assert series[:-1] == pytest.approx(expected, rel=1e-3) and series[-1] is None
 
 
@@ -95,16 +98,17 @@ def test_a_dataset_that_lerobot_wrote_opens_too(tmp_path):
 def test_histograms_leave_out_invalid_actions(tmp_path):
     episode = toy_episode(0, 10, invalid_actions=np.arange(10) >= 7)
     dataset = convert_toy(toy_source([episode]), tmp_path / "toy")
-    np.testing.assert_array_equal(sample_rows(dataset, "action", [0]), episode.columns["command"][:7])
+    np.testing.assert_array_equal(sample_rows(dataset, "action", [0])[0], episode.columns["command"][:7])
 
 
 def test_an_outlier_does_not_flatten_a_histogram():
-    histogram = Histogram.of_values(np.append(np.linspace(0, 1, 1000), 1e9))
-    assert histogram.high < 2 and sum(histogram.counts) == 1001 and histogram.counts[-1] == 1
-    assert sum(Histogram.of_values(np.full(5, 3e38)).counts) == 5
+    histogram = Histogram.of_values(np.append(np.linspace(0, 1, 1000), 1e9), np.arange(1001) // 10)
+    assert histogram.high < 2 and sum(bar.count for bar in histogram.bars) == 1001
+    assert histogram.bars[-1] == HistogramBar(1, "some:100")
+    assert Histogram.of_values(np.full(5, 3e38), np.zeros(5, int)).bars[0].count == 5
 
 
-def test_95000_episodes_make_a_small_report_from_a_few_files(toy, tmp_path, monkeypatch):
+def test_95000_episodes_are_all_listed_from_a_few_files_once_their_health_is_known(toy, tmp_path, monkeypatch):
     """The toy's tables repeated: 23,750 data files of its four episodes, each episode with a task of its own."""
     root, count = shutil.copytree(toy, tmp_path / "large"), 95_000
     numbers = np.arange(count)
@@ -123,12 +127,14 @@ def test_95000_episodes_make_a_small_report_from_a_few_files(toy, tmp_path, monk
     for path in others:
         (root / path).hardlink_to(root / first)
     opened, file = [], Dataset.file
+    monkeypatch.setattr("lerobot_port.reporting.contents.examine", lambda _: Health("pass", "", count, 0, [], []))
     monkeypatch.setattr("lerobot_port.reporting.report.check_files", lambda *_, **__: None)
     monkeypatch.setattr(reader.Dataset, "file", lambda self, path: opened.append(path) or file(self, path))
 
     summary = lerobot_port.report(root, tmp_path)
-    assert summary["bytes"] < 500_000 and len(others) == 23_749 and 0 < len(set(opened)) <= 20
-    assert "And 94,990 episodes of 94,990 other tasks" in (tmp_path / "large.html").read_text()
+    assert summary["bytes"] < 50 * count and len(others) == 23_749 and 0 < len(set(opened)) <= 20
+    assert "And 94,990 episodes of 94,990 other tasks" in words(page := (tmp_path / "large.html").read_text(), "tasks")
+    assert embedded(page, "catalogue")["tasks"][-1] == "task 94999"
 
 
 def test_a_partial_download_shows_what_is_there_by_the_numbers_in_its_files(toy, tmp_path):
@@ -154,3 +160,48 @@ def test_every_real_lerobot_dataset_has_a_report(samples, tmp_path):
         assert ("<video" in page) == (any(root.rglob("*.mp4")) or in_tables), root.name
         columns = pq.read_schema(next(root.glob("data/*/*.parquet"))).names
         assert ("<code>action</code>" in page) == any(key.startswith("action") for key in columns), root.name
+
+
+def test_a_name_that_ends_in_a_slash_is_a_folder(toy, tmp_path):
+    result = CliRunner().invoke(commands, ["report", str(toy), "-o", f"{tmp_path}/new/"])
+    assert result.exit_code == 0 and (tmp_path / "new/toy.html").is_file()
+    with pytest.raises(OutputError, match="not a folder"):
+        lerobot_port.report(toy, f"{tmp_path}/new/toy.html/")
+
+
+@pytest.mark.parametrize(("video", "length"), [("av1", 6), ("h264", 460)])
+def test_an_episode_is_embedded_whole_in_h264(tmp_path, video, length):
+    dataset = toy_dataset(tmp_path / "toy", lengths=[length], size=(64, 64), first_counter=77, video=video)
+    played = embedded(page_of(dataset.root, tmp_path), "episode-0-0")
+    with av.open(io.BytesIO(base64.b64decode(played["video"].partition(",")[2]))) as file:
+        assert file.streams.video[0].codec.name == "h264"
+        assert [read_counter(frame.to_ndarray(format="rgb24")) for frame in file.decode()] == [*range(77, 77 + length)]
+    assert len(played["plots"][0]["series"]["action"]) == length
+
+
+def test_the_worst_episode_is_first_and_typical_ones_have_instructions_and_a_usual_length(tmp_path):
+    tasks, lengths = ["", "", "", "", "", "", "wipe", "pour", "lift", "wipe"], [30] * 6 + [31, 32, 33, 45]
+    episodes = [toy_episode(n, lengths[n], cameras=(), instruction=task) for n, task in enumerate(tasks)]
+    command = episodes[2].columns["command"]
+    episodes[2].columns["command"] = np.hstack([command[:, :6], 1 - command[:, 6:]])
+    dataset = convert_toy(toy_source(episodes, cameras=()), tmp_path / "toy")
+    chosen = lerobot_port.report(dataset.root, tmp_path)["episodes"]
+    assert 2 in chosen[:2] and {6, 7} <= {*chosen} and 9 not in chosen
+
+
+def test_a_damaged_video_is_a_finding_and_not_the_end_of_the_report(toy, tmp_path):
+    root = shutil.copytree(toy, tmp_path / "plain", ignore=shutil.ignore_patterns("receipts"))
+    next(root.rglob("*.mp4")).write_bytes(b"damaged")
+    page = page_of(root, tmp_path)
+    assert "Unreadable in 4" in words(page, "problems", "</p>") and str(tmp_path) not in page
+
+
+def test_matches_come_from_a_file_and_bring_the_rights_of_their_datasets(toy, tmp_path):
+    hands = toy_under("egodex", tmp_path / "hands", release=False).root
+    match = {"dataset": str(hands), "episode": 0, "start": 2, "stop": 4, "score": 0.5, "task": "wave"}
+    (results := tmp_path / "found.json").write_text(json.dumps({"results": [match]}))
+    page = page_of(toy, tmp_path, results=results)
+    assert embedded(page, "episode-1-0")["steps"] == Dataset(hands).lengths[0] and str(tmp_path) not in page
+    assert "Do not share this file" in words(page, "licence", "</p>")
+    with pytest.raises(OptionError, match="no step 2 of episode 99"):
+        page_of(toy, tmp_path, results=[match | {"episode": 99}])

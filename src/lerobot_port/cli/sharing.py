@@ -90,8 +90,7 @@ def export(receipt: lerobot_port.ExportResult, dataset: Path, out: Path, **_: ob
     for name, value in receipt["arguments"].items():
         say(f"  {name}: {value}")
     say(f"Licence: {receipt['rights']['licence']}.")
-    for note in receipt["notes"]:
-        say(f"Note: {naming(note, dataset)}")
+    print_table((("Note:", naming(note, dataset)) for note in receipt["notes"]), spare=2)
     if receipt["export"] in (Format.OPENVLA, Format.OCTO) and "recipe" not in receipt["arguments"]:
         from lerobot_port.dataset.reader import Dataset
         from lerobot_port.exports.vla import layout_advice
@@ -121,10 +120,7 @@ def push(summary: lerobot_port.PushSummary, licence: str | None, **_: object) ->
     files, rights = summary["files"], summary["rights"]
     whole = f"{len(files):,} files, {sum(files.values()) / 1e6:,.1f} MB"
     visibility = "public" if summary["public"] else "private"
-    if summary["dry_run"]:
-        print_table(((path, f"{size:>15,} bytes") for path, size in files.items()), indent=2)
-        say(f"Dry run: {whole}, for {summary['repo_id']} ({visibility}). The repository was not looked at.")
-    else:
+    if not summary["dry_run"]:
         say(f"{summary['url']} ({visibility}) holds {whole}, tagged {summary['tag']}.")
         say(f"Sent {len(summary['sent']):,} and removed {len(summary['removed']):,}.")
     say(f"Licence: {rights['licence']}. The push is {'allowed' if rights['allowed'] else 'REFUSED'}.")
@@ -138,3 +134,10 @@ def push(summary: lerobot_port.PushSummary, licence: str | None, **_: object) ->
         say(f"  {rights['remedy']}")
     if rights["open_questions"]:
         say(f"Open questions, stated on the card: {', '.join(rights['open_questions'])}.")
+    if summary["dry_run"]:
+        say(f"Dry run: {whole}, for {summary['repo_id']} ({visibility}). The repository was not looked at.")
+        if quota := summary["free_quota"]:
+            size = sum(files.values())
+            fits = "more than" if size > quota else f"{size / quota:.0%} of"
+            say(f"That is {size / 1e9:,.2f} GB, {fits} a free account's private storage quota of {quota / 1e9:.0f} GB.")
+        print_table(((f"{size:>13,} bytes", path) for path, size in files.items()), indent=2, spare=0)

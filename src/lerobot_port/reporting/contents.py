@@ -1,5 +1,6 @@
 """What the report of a dataset shows."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -15,6 +16,7 @@ from lerobot_port.episode import Array
 from lerobot_port.errors import DatasetError, OptionError
 from lerobot_port.files import Json
 from lerobot_port.health.examine import examine
+from lerobot_port.health.findings import Health
 from lerobot_port.meaning.recorded import TransformStep
 from lerobot_port.meaning.rights import strictest
 from lerobot_port.measurements.motion import MotionReport
@@ -54,6 +56,7 @@ def dataset_contents(
         "served": served,
         "rights": strictest([each.dataset.rights for each in playbacks]) if playbacks[1:] else dataset.rights,
         "health": health,
+        "healthy_options": _healthy_options(health),
         "catalogue": catalogue,
         "matches": matches,
         "showings": showings,
@@ -66,6 +69,12 @@ def dataset_contents(
         **_distributions(dataset, readable),
         **(_receipts(dataset) if dataset.has_receipt() else {}),
     }
+
+
+def _healthy_options(health: Health) -> str:
+    """Return the options of the `select` that a problem's remedy gives. The rest of that holds the dataset's path."""
+    found = re.search(r" OUT (--healthy[^`]*)`\.$", health.findings[0].remedy) if health.findings else None
+    return found[1] if found else ""
 
 
 def _named(playback: Playback, episodes: Sequence[int]) -> list[Showing]:

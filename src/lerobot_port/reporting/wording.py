@@ -68,7 +68,7 @@ _SUBJECTS = {
 }
 _MODES = {"delta": "the change in {}", "velocity": "the rate of change of {}", "torque": "the torque that drives {}"}
 _MODES |= {"change_command": "an order to change or to hold {}"}
-_ORIGINS = {"commanded": "The robot is told {}", "achieved": "In place of a command, this gives {}"}
+_ORIGINS = {"commanded": "The command gives {}", "achieved": "In place of a command, this gives {}"}
 _AXES = {"position": ("x", "y", "z"), "columns_6d": ("r11", "r21", "r31", "r12", "r22", "r32")}
 
 
@@ -76,7 +76,7 @@ def explain(value: object) -> str:
     """Return what the value of a claim means, or nothing if it needs no explanation."""
     kind, _, axes = str(value).partition("_")
     if kind in ("extrinsic", "intrinsic"):
-        return f"three angles, about the {'fixed' if kind == 'extrinsic' else 'moving'} axes {', then '.join(axes)}"
+        return f"three angles about the {'fixed' if kind == 'extrinsic' else 'moving'} axes {', then '.join(axes)}"
     return TERMS.get(str(value), "")
 
 
@@ -109,7 +109,7 @@ def sentence(part: VectorPart) -> str:
     if "unit" in known and (part.quantity, part.unit) != ("gripper", "normalized"):
         clauses.append(f"in {_UNITS.get(part.unit, part.unit)}")
     if "frame" in known:
-        clauses.append(f"in {explain(part.frame) or f'the axes of the {part.frame}'}")
+        clauses.append(f"using {explain(part.frame) or f'the axes of the {part.frame}'}")
     if ends := [f"{in_words(known[end])} means {end}" for end in ("open", "closed", "hold") if end in known]:
         clauses.append(f"where {' and '.join(ends)}")
     questions = {"mode": "whether it is a value or a change", "unit": "its unit", "frame": "its axes"}

@@ -11,7 +11,9 @@ function drawCameras(screen, video, { cameras, columns, tile_width: width, tile_
   for (const button of buttons) {
     button.onclick = () => button.setAttribute("aria-pressed", button.getAttribute("aria-pressed") === "false");
   }
-  screen.onkeydown = (event) => event.key === "Escape" && find("[aria-pressed=true]", screen)?.click();
+  screen.onkeydown = (event) => {
+    if (event.key === "Escape") find("[aria-pressed=true]", screen)?.click();
+  };
   screen.style.setProperty("--aspect", width / height);
   screen.replaceChildren(...buttons);
 

@@ -80,4 +80,5 @@ document.addEventListener("click", (event) => {
 find("video")?.addEventListener("error", () => say("Its video cannot be decoded, or this browser lacks H.264."));
 window.addEventListener("hashchange", showAddress);
 showAddress();
-if (!("episode" in readAddress()) && TABLE_KEYS.some((key) => key in readAddress())) reveal(table.section);
+const linked = "episode" in readAddress() ? stage : TABLE_KEYS.some((key) => key in readAddress()) && table.section;
+if (linked && linked.getBoundingClientRect().top > innerHeight / 2) reveal(linked);

@@ -36,7 +36,11 @@ class Player {
       else video.pause();
     };
     // Pausing seeks the step that is shown, since the video may be further on, or about to loop.
-    button.onclick = () => (this.playing ? (this.seek(this.step), settled(this.step)) : this.setPlaying(true));
+    button.onclick = () => {
+      if (!this.playing) return this.setPlaying(true);
+      this.seek(this.step);
+      settled(this.step);
+    };
     video.onloadedmetadata = () => this.playing || this.seek(this.step);
     video.onseeked = () => this.playing || video.seeking || paint(this.step);
     video.src = played.video;
