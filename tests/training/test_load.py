@@ -151,7 +151,7 @@ def test_workers_keep_memory_and_open_files_flat_over_thousands_of_videos(many_f
     shown, files, memory = zip(*DataLoader(dataset, 100, sampler=order, **options), strict=True)
     assert [pair for batch in shown for pair in batch] == [(index, index % 2) for index in order]
     assert max(files) == files[5]
-    assert max(memory) - memory[5] < 8 << 20
+    assert max(memory) - memory[30] < 4 << 20  # The allocator has settled by then.
 
 
 def test_a_pickled_dataset_carries_no_rows(many_files):
