@@ -1,8 +1,8 @@
-from .idle import IdleRule as IdleRule
 from .mixture import Mixture as Mixture
 from .normalizer import Normalizer as Normalizer
 from .normalizer import load_normalizers as load_normalizers
 from .normalizer import save_normalizers as save_normalizers
+from .plan import IdleRule as IdleRule
 from .processors import CameraStep as CameraStep
 from .processors import NormalizeStep as NormalizeStep
 from .processors import UnnormalizeStep as UnnormalizeStep

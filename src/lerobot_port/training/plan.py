@@ -13,7 +13,8 @@ from lerobot_port.dataset.recognition import camera_features
 from lerobot_port.dataset.selection import EpisodeFilter, listed
 from lerobot_port.episode import MAX_PIXELS, Array
 from lerobot_port.errors import DatasetError, OptionError
-from lerobot_port.health.idle import IdleRule, PauseFinder
+from lerobot_port.health.idle import IdleRule as IdleRule
+from lerobot_port.health.idle import PauseFinder
 from lerobot_port.meaning.spec import UNKNOWN
 from lerobot_port.meaning.vectors import Feature
 from lerobot_port.names import ACTION, CAMERA_PREFIX, INDEX_COLUMNS, VALID_ACTION, validity_column
