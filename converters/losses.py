@@ -8,14 +8,17 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 
 from lerobot_port.source import BadEpisode, Entry, Location, SourceError
 
 from .folders import Folder, is_hidden
+from .zips import zipped_files
 
 UNFINISHED = "part|partial|crdownload|download|tmp"  # the suffixes of a file that is still being downloaded
 _ARCHIVE = re.compile(rf".+\.(zip|z\d\d|tar|tgz|tar\.(gz|bz2|xz|zst)|7z|rar)(\.({UNFINISHED}|\d+))?", re.IGNORECASE)
 _MAX_PACKED_TAR_BYTES = 1 << 30  # listing a compressed one takes as long as unpacking it
+_TELLING_FILES = 2000
 _DAMAGE = zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, RuntimeError, ValueError, OSError, OverflowError
 
 
@@ -61,17 +64,18 @@ class Archive:
     def is_zip(self) -> bool:
         return self.entry.name.lower().endswith(".zip")
 
-    def zipped_files(self) -> list[zipfile.ZipInfo] | None:
-        """Return the files of a zip archive, or None if it is damaged."""
-        with suppress(*_DAMAGE), self.location.open() as file, zipfile.ZipFile(file) as zipped:
-            return [info for info in zipped.infolist() if not info.filename.endswith("/")]
+    def first_names(self) -> list[str] | None:
+        """Return enough paths of a zip archive to tell what it holds, or None if it is damaged."""
+        with suppress(*_DAMAGE):
+            return [name for name, _ in islice(zipped_files(self.location, self.entry.size), _TELLING_FILES)]
         return None
 
     def contents(self) -> list[tuple[str, ...]] | None:
         """Return the paths of its files, or None if it is damaged or cannot be listed without unpacking it."""
         if self.is_zip:
-            files = self.zipped_files()
-            return None if files is None else [path for info in files if (path := inner_path(info.filename))]
+            with suppress(*_DAMAGE):
+                return [path for name, _ in zipped_files(self.location, self.entry.size) if (path := inner_path(name))]
+            return None
         if self.entry.size <= _MAX_PACKED_TAR_BYTES or (self.location.local and self.path[-1].endswith(".tar")):
             with suppress(*_DAMAGE), self.location.open() as file, tarfile.open(fileobj=file) as tarred:
                 return [path for member in tarred if not member.isdir() and (path := inner_path(member.name))]
@@ -96,6 +100,13 @@ class Archive:
 def archives_in(folder: Folder) -> list[Archive]:
     files = (entry for entry in folder.entries if not entry.is_folder and _ARCHIVE.fullmatch(entry.name))
     return [Archive(folder.location / entry.name, (*folder.path, entry.name), entry) for entry in files]
+
+
+def zip_at(location: Location) -> Archive | None:
+    """Return the zip file that was itself given as the source."""
+    if location.name.lower().endswith(".zip") and (entry := location.stat()) and not entry.is_folder:
+        return Archive(location, (entry.name,), entry)
+    return None
 
 
 def inner_path(name: str) -> tuple[str, ...] | None:

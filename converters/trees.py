@@ -1,6 +1,6 @@
 """Finding every episode of a source in which each is a folder."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -51,15 +51,21 @@ class Tree:
     def episodes(self, root: Location) -> Iterator[Folder]:
         return (episode for item in self.search(root) if isinstance(item, EpisodeGroup) for episode in item.episodes)
 
-    def shards(self, root: Location, measure: Callable[[Folder], tuple[int, str]]) -> Iterator[Shard | Loss]:
+    def shards(
+        self,
+        root: Location,
+        measure: Callable[[Folder], tuple[int, str]],
+        found: Iterable[EpisodeGroup | Loss | Archive] | None = None,
+    ) -> Iterator[Shard | Loss]:
         """Yield a shard for each folder of episodes, then the packed episodes that were not found unpacked.
 
         `measure` returns an episode's size and stamp. A record's address is its name and the folder that holds it.
+        `found` takes the place of the search.
         """
         archives, unpacked = [], set()
-        for item in self.search(root):
+        for item in self.search(root) if found is None else found:
             if isinstance(item, EpisodeGroup):
-                results = list(each(partial(_record, measure, item.episodes[0].location.parent), item.episodes, root))
+                results = list(each(partial(_record, measure), item.episodes, root))
                 yield from (result for result in results if isinstance(result, Loss))
                 if records := [result for result in results if isinstance(result, Record)]:
                     yield Shard.of_records(printable(item.name), records)
@@ -98,9 +104,9 @@ def _is_link(folder: Folder) -> bool:
     return bool(folder.location.local and folder.location.local.is_symlink())
 
 
-def _record(measure: Callable[[Folder], tuple[int, str]], parent: Location, episode: Folder) -> Record | Loss:
+def _record(measure: Callable[[Folder], tuple[int, str]], episode: Folder) -> Record | Loss:
     try:
-        return Record(*measure(episode), (episode.name, parent))
+        return Record(*measure(episode), (episode.name, episode.location.parent))
     except SourceError:
         if not episode.location.local:
             raise

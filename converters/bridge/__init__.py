@@ -4,13 +4,23 @@ from pathlib import Path
 
 from lerobot_port.source import Converter, Location, Request, Source
 
+_ZIPS_PROBED = 8
+
 
 # Every command loads this module, so the reader and the writer are imported only when they are used.
 def _open(location: Location, request: Request) -> Source | None:
     from ..folders import Folder, holds
-    from .sessions import is_trajectory
+    from ..losses import archives_in, zip_at
+    from .sessions import holds_trajectories, is_trajectory
 
-    if not holds(Folder(location), is_trajectory):
+    looks = iter(range(_ZIPS_PROBED))
+
+    def is_wanted(folder: Folder) -> bool:
+        zips = (archive for archive in archives_in(folder) if ".zip" in archive.entry.name.lower())
+        return is_trajectory(folder) or any(holds_trajectories(each) for each, _ in zip(zips, looks, strict=False))
+
+    given = zip_at(location)
+    if not (holds_trajectories(given, or_named=False) if given else holds(Folder(location), is_wanted)):
         return None
     from .raw import open_raw
 

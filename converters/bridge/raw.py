@@ -22,13 +22,15 @@ from lerobot_port.source import (
 )
 
 from ..folders import Folder, stamp_of
-from ..losses import Loss, ignoring_unreadable
+from ..losses import Archive, Loss, ignoring_unreadable, zip_at
 from ..media import decode_image, usual_size
 from ..records import SEARCH_RULE, Intake, RecordSource, printable, refuse_side_files
-from ..trees import EpisodeGroup
+from ..trees import EpisodeGroup, Tree
+from .archives import in_zip, search
 from .logs import FIELDS
 from .raw_episode import DEPTH, UNSHIFTED_FROM, images_in, read_trajectory
 from .sessions import TREE, Session, config_entry, is_lmdb
+from .zipped import ZippedLocation
 
 _RECORDED_SIZE = Camera(480, 640)
 _FOLDERS_PROBED = 20
@@ -54,8 +56,11 @@ _DROPPED = {
 
 @dataclass(frozen=True, kw_only=True)
 class RawBridge(RecordSource):
+    zips: tuple[Archive, ...] = ()
+
     def search(self) -> Iterator[Shard | Loss]:
-        return TREE.shards(self.location, partial(_measure, lru_cache(maxsize=4)(config_entry)))
+        measure = partial(_measure, lru_cache(maxsize=4)(config_entry))
+        return TREE.shards(self.location, measure, search(self.location, self.zips))
 
     def episode(self, address: Any, origin: Origin, fields: Collection[str], cameras: Collection[str]) -> Episode:
         folder = Folder(address[1] / address[0])
@@ -63,6 +68,9 @@ class RawBridge(RecordSource):
 
 
 def _measure(config_of: Callable[[Location], Entry | None], trajectory: Folder) -> tuple[int, str]:
+    if isinstance(place := trajectory.location, ZippedLocation) and not place.unpacked:
+        size, stamp = place.folder_at(place.path).measure()
+        return size, stamp + stamp_of((), config_of(place.parent))
     folders = [trajectory, *trajectory.children]
     size = sum(entry.size for folder in folders for entry in folder.entries)
     return size, stamp_of(folders, config_of(trajectory.location.parent))
@@ -71,7 +79,7 @@ def _measure(config_of: Callable[[Location], Entry | None], trajectory: Folder) 
 def open_raw(location: Location, request: Request) -> RawBridge:
     spec = request.amend(get_spec(request.spec or "bridge_raw"))
     refuse_side_files(request.join, spec)
-    found, passed_over = _survey(location)
+    found, passed_over, zips = _survey(location, request.limit)
     sizes = {name: usual_size(_size, folders) or _RECORDED_SIZE for name, folders in found.items()}
     depth = sizes.pop(DEPTH, None)
     bulky = {DEPTH: Field("uint16", (depth.height, depth.width), bulky=True, optional="depth")} if depth else {}
@@ -82,14 +90,15 @@ def open_raw(location: Location, request: Request) -> RawBridge:
         fields=FIELDS | bulky,
         cameras=dict(sorted(sizes.items())),
         dropped=_DROPPED | passed_over,
+        zips=tuple(zips),
         skip_damaged=request.skip_damaged,
         rules=SEARCH_RULE | _RULES,
         lossy=("last_observation", "latency_shift", "instruction"),
     )
 
 
-def _survey(root: Location) -> tuple[dict[str, list[Location]], dict[str, str]]:
-    """Return a few folders of each camera and of the depth, and what the search passes over, with the reasons."""
+def _survey(root: Location, limit: int | None) -> tuple[dict[str, list[Location]], dict[str, str], list[Archive]]:
+    """Return a few folders of each camera and of the depth, what the search passes over and why, and the zip files."""
     found: dict[str, list[Location]] = defaultdict(list)
     dropped = {}
     lmdb: dict[str, None] = {}
@@ -101,9 +110,8 @@ def _survey(root: Location) -> tuple[dict[str, list[Location]], dict[str, str]]:
             dropped[name] = "only the first camera's depth is converted"
         return TREE.is_searched(folder)
 
-    for group in replace(TREE, is_searched=is_searched).search(root):
-        if not isinstance(group, EpisodeGroup):
-            continue
+    zips = [given] if (given := zip_at(root)) else []
+    for group in _first_groups(replace(TREE, is_searched=is_searched), root, zips, limit):
         with ignoring_unreadable():  # its episodes will be named when they are read
             session = Session.of(group.episodes[0].location.parent, Intake())
             for trajectory in group.episodes:
@@ -113,7 +121,26 @@ def _survey(root: Location) -> tuple[dict[str, list[Location]], dict[str, str]]:
                         found[name].append(folder.location)
     if lmdb:
         dropped[", ".join(lmdb)] = "folders named with lmdb are passed over; to convert one, give it as the source"
-    return found, dropped
+    return found, dropped, zips
+
+
+def _first_groups(tree: Tree, root: Location, zips: list[Archive], limit: int | None) -> Iterator[EpisodeGroup]:
+    """Yield groups until they hold the first `limit` episodes, and add the zip files that are met to `zips`."""
+    unpacked = packed = 0
+    for item in tree.search(root):
+        if isinstance(item, Archive) and item.is_zip:
+            zips.append(item)
+        elif isinstance(item, EpisodeGroup):
+            yield item
+            unpacked += len(item.episodes)
+            if limit and unpacked >= limit and not zips:
+                return
+    for item in (item for archive in zips for item in in_zip(archive, root, tree)):
+        if isinstance(item, EpisodeGroup):
+            yield item
+            packed += len(item.episodes)
+            if limit and packed >= limit and not unpacked:  # Beside unpacked ones, any of them may be among the first.
+                return
 
 
 def _size(location: Location) -> Camera:

@@ -15,6 +15,7 @@ from ..media import decode_image
 from ..records import MAX_TEXT_BYTES, Intake, check_size, check_steps
 from .logs import CLOCK, Logs, outcome_of
 from .sessions import ACTIONS, OBSERVATIONS, Session, relies_on
+from .zipped import ZippedLocation
 
 DEPTH = "depth_images0"
 UNSHIFTED_FROM = "2021-07-23"
@@ -51,6 +52,7 @@ def read_trajectory(
     text = intake.required(folder, "lang.txt", MAX_TEXT_BYTES) if "lang.txt" in folder.files else b""
     task, *others = instructions_in(text) or [""]
     outcome = _outcome(folder, intake, flags)
+    flags |= folder.location.flags if isinstance(folder.location, ZippedLocation) else set()
     return Episode(
         origin=origin,
         length=len(steps),
@@ -126,8 +128,10 @@ def _files(folder: Folder, steps: range, observations: int, intake: Intake) -> l
         )
     entries = [images[step] for step in steps]
     check_size(sum(entry.size for entry in entries), folder.name)
-    files = each(lambda entry: (folder.location / entry.name).read_bytes(), entries, folder.location)
-    return [intake.take(file, f"an image of {folder.name}") for file in files]
+    place, label = folder.location, f"an image of {folder.name}"
+    if isinstance(place, ZippedLocation):
+        return [intake.take(file, label) for file in place.read_files([entry.name for entry in entries], label)]
+    return [intake.take(file, label) for file in each(lambda entry: (place / entry.name).read_bytes(), entries, place)]
 
 
 def _depth(files: list[bytes], field: Field) -> Array:

@@ -8,6 +8,7 @@ from lerobot_port.meaning.spec import Evidence
 from lerobot_port.source import BadEpisode, Entry, Location, Reason, Spec
 
 from ..folders import Folder
+from ..losses import Archive
 from ..records import Intake, parts_of
 from ..trees import Tree
 
@@ -15,7 +16,8 @@ OBSERVATIONS = "obs_dict.pkl"
 ACTIONS = "policy_out.pkl"
 _TRAJECTORY = r"traj\d+"
 _IMAGES = r"images\d{1,2}"
-_DATED = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d", re.ASCII)
+DATED = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d", re.ASCII)
+_IN_TRAJECTORY = re.compile(rf"(^|/)({OBSERVATIONS}$|{ACTIONS}$|{_TRAJECTORY}/{_IMAGES}/im_)", re.IGNORECASE)
 # The topics and their roles are those of the later RLDS builder, which the spec cites.
 _ROLES = {
     "fixed": r"/(cam0|camera0/color|D435/color)/image_raw",
@@ -27,6 +29,13 @@ _MAX_MOVABLE = 4
 
 def is_trajectory(folder: Folder) -> bool:
     return OBSERVATIONS in folder.files or ACTIONS in folder.files
+
+
+def holds_trajectories(archive: Archive, or_named: bool = True) -> bool:
+    """Return whether a zip file shows a trajectory early on, or is damaged and named like one of the release's."""
+    if (names := archive.first_names()) is None:
+        return or_named and bool(re.match(r"(demos|scripted)_\d+_\d+\.zip", archive.entry.name))
+    return any(_IN_TRAJECTORY.search(name) for name in names)
 
 
 def _is_episode(folder: Folder) -> bool:
@@ -46,12 +55,12 @@ def _is_searched(folder: Folder) -> bool:
 TREE = Tree(_is_episode, _is_searched, marks=(OBSERVATIONS, ACTIONS), telling_levels=4)
 
 
-def _session_folder(group: Location) -> Location:
+def session_folder(group: Location) -> Location:
     return group.parent.parent if group.parent.name.lower() == "raw" else group.parent
 
 
 def config_entry(group: Location) -> Entry | None:
-    return (_session_folder(group) / "config.json").stat()
+    return (session_folder(group) / "config.json").stat()
 
 
 @dataclass(frozen=True)
@@ -61,8 +70,8 @@ class Session:
 
     @classmethod
     def of(cls, group: Location, intake: Intake) -> "Session":
-        folder = _session_folder(group)
-        date = found[0] if (found := _DATED.search(folder.name)) else None
+        folder = session_folder(group)
+        date = found[0] if (found := DATED.search(folder.name)) else None
         entry = config_entry(group)
         match entry and intake.json_object(folder, entry, "config.json"):
             case {"agent": {"env": [_, dict() as settings, *_]}}:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from lerobot_port.source import Entry, Location, Record, Shard
 
+from ..copies import EpisodeCopy, zip_members
 from ..folders import Folder, holds, in_number_order, walk
-from ..losses import UNFINISHED, Archive, Loss, archives_in, inner_path, losses_in
+from ..losses import UNFINISHED, Archive, Loss, archives_in, inner_path, losses_in, zip_at
 from ..records import printable
-from .copies import EpisodeCopy, ZipMember, zip_members
+from ..zips import ZipMember
 
 NAMES = ("part1", "part2", "part3", "part4", "part5", "test", "extra")
 # A file that is still being downloaded names an episode, but is not read.
@@ -142,8 +143,9 @@ def records_of(copies: Iterable[TaskFolder]) -> list[Record]:
 
 def find_volumes(location: Location) -> list[Volume]:
     """Return the volumes in a zip file, a task's folder, a volume's folder, or any folder above those."""
-    if location.name.lower().endswith(".zip") and (entry := location.stat()) and not entry.is_folder:
-        archive = Archive(location, (entry.name,), entry)
+    if archive := zip_at(location):
+        if (first := archive.first_names()) and not any(map(_FILE.fullmatch, first)):
+            return []
         if isinstance(listed := zip_members(archive), Loss):
             raise listed.error()
         inside = {path.partition("/")[0] for path in listed}

@@ -1,6 +1,9 @@
-"""Tuning the C allocator of a process that does nothing but work for us."""
+"""Tuning how memory is freed while a process does nothing but work for us."""
 
 import ctypes
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -13,3 +16,15 @@ def keep_freed_memory(most_bytes: int) -> None:
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_MMAP_THRESHOLD, _LARGEST_MMAP_THRESHOLD)
         mallopt(_M_TRIM_THRESHOLD, most_bytes)
+
+
+@contextmanager
+def without_garbage_collection() -> Iterator[None]:
+    """Spare the collector's walks over millions of records that hold no cycles. Workers collect their own garbage."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

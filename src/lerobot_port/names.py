@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from functools import lru_cache
 
 INFO = "meta/info.json"
 STATS = "meta/stats.json"
@@ -35,6 +36,7 @@ def receipt(name: str) -> str:
     return f"receipts/{name}.json"
 
 
+@lru_cache(maxsize=4096)
 def _plain(name: str) -> str:
     """Make a source's name for something safe as a feature key and as a folder name."""
     return re.sub(r"[^A-Za-z0-9_.-]", "_", name.replace("/", "."))

@@ -85,6 +85,7 @@ class Request:
     join: tuple[Path, ...] = ()  # side files that the source's publishers provide
     cameras: bool = True  # False if the user wants none, so that no video file is needed
     skip_damaged: bool = False  # read the rest of a damaged source, and reject the episodes that are lost
+    limit: int | None = None  # only this many episodes will be read, so the rest need not be looked at
 
     def choose_split(self, present: Collection[str]) -> str:
         """Return the split asked for, else `train`, else the only one."""

@@ -178,7 +178,14 @@ def test_each_picture_is_decoded_once_and_no_image_file_is_written(tmp_path, mon
     convert_toy(toy_source(good(5, jpeg=True)), tmp_path / "out")
     seen = [json.loads(line) for line in log.read_text().splitlines()]
     assert len(seen) == 30
-    assert {suffix for suffixes in seen for suffix in suffixes} <= {"", ".draft", ".json", ".mp4", ".parquet"}
+    assert {suffix for suffixes in seen for suffix in suffixes} <= {
+        "",
+        ".draft",
+        ".json",
+        ".mp4",
+        ".msgpack",
+        ".parquet",
+    }
 
 
 def test_folders_that_are_not_ours_are_left_alone(tmp_path):

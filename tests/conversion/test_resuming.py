@@ -70,14 +70,17 @@ def logged(log):
 
 
 def run_until(out, moment):
-    """Kill the run and its workers just before their `moment`th change to the disk. Returns the changes counted."""
+    """Kill the run and its workers just before their `moment`th change to the disk, or once it is "ready".
+
+    Returns the changes counted.
+    """
     changes = FORK.Value("i", 0)
 
     def count(event, arguments):
         if event in ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.link"):
             with changes.get_lock():
                 changes.value += 1
-                if changes.value == moment:
+                if changes.value == moment or (moment == "ready" and (out / ".lerobot-port/run/ready").exists()):
                     os.killpg(0, signal.SIGKILL)
 
     def main():
@@ -99,7 +102,7 @@ def test_a_run_killed_at_20_seeded_moments_resumes_to_the_same_bytes(tmp_path, u
     total, status = run_until(prepared("counted"), -1)
     assert status == 0
     rng, log, states = random.Random(4), tmp_path / "log", set()
-    for moment in [rng.randrange(n * total // 21, (n + 1) * total // 21) + 1 for n in range(20)]:
+    for moment in [*(rng.randrange(n * total // 21, (n + 1) * total // 21) + 1 for n in range(20)), "ready"]:
         out = prepared(str(moment))
         assert run_until(out, moment)[1] == -signal.SIGKILL
         work = out / ".lerobot-port" / "run"

@@ -118,7 +118,7 @@ def test_a_repair_loses_no_episode_that_the_source_cannot_give_again(task):
         convert(task, repair=True)
 
 
-@pytest.mark.parametrize("name", ["*.mp4", "rows.parquet", "records.parquet", "part.json"])
+@pytest.mark.parametrize("name", ["*.mp4", "rows.parquet", "records.msgpack", "part.json"])
 def test_a_part_that_was_damaged_while_the_run_was_stopped_is_made_again(task, tmp_path, name):
     out = convert(task, rank=0, world_size=1)
     zero(next(out.glob(f".lerobot-port/run/parts/*/{name}")), 100)

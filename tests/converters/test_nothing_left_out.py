@@ -87,6 +87,9 @@ def test_a_half_unpacked_archive_is_refused_with_a_command_that_works(tmp_path, 
     archive = pack(root / "release", root / "release", form)
     assert tally(root) == (3, 0)
     shutil.rmtree(folders[1])
+    if (write, form) == (WRITERS["bridge"], "zip"):  # Bridge's zip files are read in place.
+        assert tally(root) == (3, 0)
+        return
     with pytest.raises(SourceError, match=f"{re.escape(archive)} holds the episode .*{folders[1].name}") as refusal:
         read_all(root)
     assert tally(root, skip_damaged=True) == (2, 1)

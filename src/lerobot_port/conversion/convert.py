@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import cast
 
 from lerobot_port import names
@@ -11,10 +12,12 @@ from lerobot_port.conversion.opening import open_source
 from lerobot_port.conversion.options import ConvertOptions, require_one_of
 from lerobot_port.conversion.plan import make_plan
 from lerobot_port.conversion.run import ConversionRun
+from lerobot_port.conversion.shared_units import forget_units, shared_units
+from lerobot_port.conversion.tuning import formats_used, tuned
 from lerobot_port.conversion.units import RECEIPT, WorkUnits, list_units
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.errors import MAX_QUARANTINED, OptionError, RunError
-from lerobot_port.files import PathLike, absolute
+from lerobot_port.files import PathLike, absolute, json_sha256
 from lerobot_port.progress import progress_bar
 from lerobot_port.source import Source
 from lerobot_port.writing.summary import DatasetSummary, summary_of
@@ -55,7 +58,10 @@ class RunOptions:
 
 
 class Conversion:
-    """Making one reads only metadata and writes nothing. Within `begun`, run its `batch`, and then `finish` it."""
+    """Within `begun`, run its `batch`, and then `finish` it.
+
+    Making one reads only metadata, and writes nothing but the list of units that ranks share.
+    """
 
     batch: UnitBatch
 
@@ -66,17 +72,22 @@ class Conversion:
         source.check_cameras(self.plan.images)
         require_outside(out, *filter(None, [source.location.local]))
         self._run = ConversionRun(self.root, self.plan, running.prune, running.repair)
-        self.units = list_units(source, options.limit, self._run.settings)
-        self.share = self.units[running.rank :: running.world_size]
         finished = (self.root / names.receipt(RECEIPT)).exists() and (self.root / names.INFO).exists()
         if not (self._run.folder.exists() or finished):
             require_empty(self.root)
+        listed = partial(list_units, source, options.limit, self._run.settings)
+        key = json_sha256([vars(self._run.settings), options.skip_damaged])
+        self.units = listed() if running.rank is None else shared_units(self.root, source, key, listed)
+        self.share = self.units[running.rank :: running.world_size]
 
     @contextmanager
     def begun(self) -> Iterator[None]:
         run, rank = self._run, self._running.rank
         with locked(self.root, rank):
+            if rank is None:
+                forget_units(self.root)
             run.begin(self.units, alone=rank is None)
+            self.plan = run.plan = tuned(self.plan, formats_used(self.root, run.parts))
             if run.finalizing:
                 if rank is not None:
                     raise RunError(f"Every unit of {self.root} is done.", "Rerun with --finalize in place of --rank.")
@@ -93,6 +104,7 @@ class Conversion:
 
     def finish(self) -> SourceResult:
         if self.batch.error:
+            forget_units(self.root)  # The source may be repaired before the next attempt.
             raise self.batch.error
         alone = self._running.rank is None
         counts = {"units": len(self.share), "units_converted": len(self.batch.units)}
@@ -102,7 +114,7 @@ class Conversion:
         self._run.finish(self.units, self._running.workers, self._running.max_quarantined)
         dataset = Dataset(self.root)
         unmatched = self.plan.annotator.unmatched(_ids_read(dataset)) if self.plan.options.annotations else []
-        notes = {"unmatched_annotations": unmatched, "advice": list(self.plan.source.advice)}
+        notes = {"unmatched_annotations": unmatched, "advice": self.plan.advice}
         return cast(SourceResult, {**summary_of(dataset), **work, **notes})
 
 

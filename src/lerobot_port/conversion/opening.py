@@ -14,6 +14,7 @@ from lerobot_port.meaning.rights import Rights, source_rights
 from lerobot_port.meaning.spec import Spec
 from lerobot_port.meaning.user_spec import amend_spec, user_claim, with_rights_of
 from lerobot_port.remote.location import Location
+from lerobot_port.remote.probing import guessing
 from lerobot_port.source import Converter, Request, Source, converters
 
 
@@ -64,6 +65,7 @@ def _recognises(converter: Converter, location: Location) -> bool:
         return True
 
 
+@guessing()
 def _detect(src: PathLike | Spec, options: ConvertOptions) -> Source:
     named = catalogue_entry(src)
     if named and not named.location:
@@ -80,6 +82,7 @@ def _detect(src: PathLike | Spec, options: ConvertOptions) -> Source:
         options.joined,
         as_names(options.cameras) != ["none"],
         options.skip_damaged,
+        options.limit,
     )
     unasked = dict(converters())
     for family, converter in sorted(converters().items(), key=lambda item: not item[1].exclusive):

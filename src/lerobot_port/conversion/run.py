@@ -17,6 +17,7 @@ from itertools import compress
 from pathlib import Path
 
 from lerobot_port import names
+from lerobot_port.allocator import without_garbage_collection
 from lerobot_port.conversion.finished import FinishedDataset, parts_of
 from lerobot_port.conversion.opening import source_rights_of
 from lerobot_port.conversion.parts import DRAFT, UnitOutput, read_index, read_part
@@ -97,6 +98,7 @@ class ConversionRun:
             shutil.rmtree(folder)
         return [unit for unit in units if unit.key not in done and self.parts / unit.key not in intact]
 
+    @without_garbage_collection()
     def finish(self, units: Sequence[Unit], workers: int | None, max_quarantined: float) -> None:
         finished = self._finished
         if finished and not finished.altered and finished.keys == [unit.key for unit in units]:

@@ -72,6 +72,8 @@ def list_units(source: Source, limit: int | None, settings: RunSettings) -> list
     # The target size is a power of two, so that repairing one shard does not move the others' boundaries.
     share = sum(shard.size for shard in shards) // UNITS_WANTED
     least = source.unit_bytes or (LEAST_RECORD_BYTES if shards[0].records else LEAST_BYTES)
+    if settings.options["video"] == "copy" and not source.from_video:  # These are JPEG files, which stay as large.
+        least = max(least, LEAST_UNCHECKED_BYTES // 2)
     if settings.options["skip_frame_check"]:
         least = LEAST_UNCHECKED_BYTES
     target = min(max(1 << share.bit_length(), least), MOST_BYTES)

@@ -1,6 +1,6 @@
 """Each episode of a dataset of ours: its row of receipts/episodes.parquet, and where its rows and frames lie."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import islice
 from operator import attrgetter
@@ -61,11 +61,14 @@ _SCHEMA = pa.schema(
 _BATCH = 8192
 
 
-def write_records(path: Path, records: Iterable[EpisodeRecord]) -> None:
-    remaining = iter(records)
+def write_records(path: Path, records: Sequence[EpisodeRecord], flags: Sequence[Sequence[str]]) -> None:
+    """Number the records in their order, and give them these flags."""
     with pq.ParquetWriter(path, _SCHEMA, compression="zstd", use_dictionary=False, write_statistics=False) as file:
-        while batch := list(islice(remaining, _BATCH)):
-            file.write_table(pa.table([*zip(*map(_values, batch), strict=True)], schema=_SCHEMA))
+        for start in range(0, len(records), _BATCH):
+            batch = slice(start, start + _BATCH)
+            columns: dict[str, object] = dict(zip(_NAMES, zip(*map(_values, records[batch]), strict=True), strict=True))
+            columns |= {"episode_index": range(len(records))[batch], "flags": flags[batch]}
+            file.write_table(pa.table(list(columns.values()), schema=_SCHEMA))
 
 
 def read_records(path: Path) -> Iterator[EpisodeRecord]:

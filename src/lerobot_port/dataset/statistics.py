@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from lerobot_port.dataset.finite import FiniteMoments
+from lerobot_port.dataset.quantiles import select
 from lerobot_port.episode import Array
 from lerobot_port.files import Json
 from lerobot_port.meaning.vectors import Feature
@@ -22,13 +23,13 @@ def to_json(table: Array, count: int) -> Json:
     return dict(zip(NAMES, table.tolist(), strict=False)) | {"count": [count]}
 
 
-def _ranks(count: int) -> tuple[Array, Array]:
+def quantile_ranks(count: int) -> tuple[Array, Array]:
     """Return the sorted positions below and above each quantile, of shape (2, 5), and the upper ones' weights."""
     positions = _LEVELS * (count - 1)
     return np.array([np.floor(positions), np.ceil(positions)], np.int64), (positions % 1)[:, None]
 
 
-def _between(neighbours: Array, weights: Array) -> Array:
+def interpolated(neighbours: Array, weights: Array) -> Array:
     below, above = neighbours.astype(np.float64)
     return np.asarray(below + (above - below) * weights)
 
@@ -36,8 +37,8 @@ def _between(neighbours: Array, weights: Array) -> Array:
 def statistics_table(rows: Array) -> Array:
     """Return the statistics of rows that fit in memory, of shape (9, width) in the order of NAMES."""
     values = np.sort(rows.reshape(len(rows), -1).T)
-    ranks, weights = _ranks(len(rows))
-    return np.concatenate([FiniteMoments.of(rows).table, _between(values.T[ranks], weights)])
+    ranks, weights = quantile_ranks(len(rows))
+    return np.concatenate([FiniteMoments.of(rows).table, interpolated(values.T[ranks], weights)])
 
 
 def exact_statistics(batches: Callable[[], Iterable[Array]]) -> Json:
@@ -57,53 +58,19 @@ def exact_statistics(batches: Callable[[], Iterable[Array]]) -> Json:
             held.clear()
     if total is None:
         return {}
-    ranks, weights = _ranks(total.count)
+    ranks, weights = quantile_ranks(total.count)
     if held:
         neighbours = np.sort(np.concatenate(held).T).T[ranks]
     else:
-        neighbours = _select(batches, ranks.ravel(), len(total.mean)).reshape(*ranks.shape, -1)
-    return to_json(np.concatenate([total.table, _between(neighbours, weights)]), total.count)
+        neighbours = select(lambda tally: [tally(batches())], ranks.ravel(), len(total.mean)).reshape(*ranks.shape, -1)
+    return to_json(np.concatenate([total.table, interpolated(neighbours, weights)]), total.count)
 
 
-def _keys(rows: Array) -> Array:
-    """Turn float32 values into uint32 that sort alike, with one dimension in each row."""
-    bits = np.array(rows.reshape(len(rows), -1).T, np.float32, order="C").view(np.int32)
-    bits ^= (bits >> 31) | np.int32(-(2**31))
-    return bits.view(np.uint32)
-
-
-def _select(batches: Callable[[], Iterable[Array]], ranks: Array, width: int) -> Array:
-    """Find the values at the given sorted positions by counting the keys' upper 16 bits and then their lower 16."""
-    upper = np.zeros((width, 1 << 16), np.int64)
-    for rows in filter(len, batches()):
-        for counts, keys in zip(upper, _keys(rows), strict=True):
-            np.add.at(counts, keys >> 16, 1)
-    ends: Array = np.cumsum(upper, axis=1, out=upper)
-    buckets = np.array([np.searchsorted(row, ranks, "right") for row in ends])
-    slots = np.full(ends.shape, -1, np.int8)
-    lower: list[Array] = []
-    for row, needed in zip(slots, buckets, strict=True):
-        wanted = np.unique(needed)
-        row[wanted] = np.arange(len(wanted))
-        lower.append(np.zeros(len(wanted) << 16, np.uint32 if ranks.max() < 2**31 else np.int64))
-    for rows in filter(len, batches()):
-        for counts, row, keys in zip(lower, slots, _keys(rows), strict=True):
-            slot = row[keys >> 16]
-            hits = np.flatnonzero(slot >= 0)
-            np.add.at(counts, slot[hits].astype(np.intp) << 16 | keys[hits] & 0xFFFF, counts.dtype.type(1))
-    found = np.empty(buckets.shape, np.uint32)
-    for (dimension, number), bucket in np.ndenumerate(buckets):
-        inside = np.cumsum(lower[dimension].reshape(-1, 1 << 16)[slots[dimension, bucket]], dtype=np.int64)
-        before = ends[dimension, bucket] - inside[-1]
-        found[dimension, number] = bucket << 16 | np.searchsorted(inside, ranks[number] - before, "right")
-    bits = found.view(np.int32)
-    return np.asarray((bits ^ ((~bits >> 31) | np.int32(-(2**31)))).view(np.float32).T)
-
-
-def pixel_shares(histogram: bytes) -> Array:
-    """Return the share of an episode's pixels at each level, of shape (3, 256), or (1, 4096) for depth."""
-    counts = np.frombuffer(histogram, "<u2").reshape((1, -1) if len(histogram) == 2 * DEPTH_CODES else (3, 256))
-    return np.asarray(counts / counts.sum(1, keepdims=True))
+def pixel_shares(*histograms: bytes) -> Array:
+    """Return the share of each episode's pixels at each level: (episodes, 3, 256), or (episodes, 1, 4096) for depth."""
+    shape = (1, DEPTH_CODES) if len(histograms[0]) == 2 * DEPTH_CODES else (3, 256)
+    counts = np.frombuffer(b"".join(histograms), "<u2").reshape(-1, *shape)
+    return np.asarray(counts / counts.sum(2, keepdims=True))
 
 
 def pixel_levels(images: Array) -> Array:

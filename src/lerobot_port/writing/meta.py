@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -72,39 +73,52 @@ def _nested(values: Array) -> pa.Array:
     return column
 
 
-def episode_rows(group: FileGroup, blueprint: Blueprint, summary: TableSummary) -> pa.Table:
-    lengths = group.lengths
-    stops = np.cumsum(lengths)
-    starts = stops - lengths
-    pointer = {name: np.full(len(lengths), number) for name, number in group.pointer.items()}
-    tasks = [list(dict.fromkeys(entry.record.tasks)) for entry in group.entries]
+def _episode_rows(blueprint: Blueprint, files: Sequence[tuple[FileGroup, TableSummary]]) -> pa.Table:
+    groups, summaries = zip(*files, strict=True)
+    sizes, lengths = [len(group.entries) for group in groups], np.concatenate([group.lengths for group in groups])
+    stops = groups[0].first_row + np.cumsum(lengths)
+    starts, first_rows = stops - lengths, np.repeat([group.first_row for group in groups], sizes)
+    pointer = {name: np.repeat([group.pointer[name] for group in groups], sizes) for name in groups[0].pointer}
+    records = [entry.record for group in groups for entry in group.entries]
+    tasks = [record.tasks if len(record.tasks) == 1 else list(dict.fromkeys(record.tasks)) for record in records]
     columns = {
-        "episode_index": group.first_episode + np.arange(len(lengths)),
+        "episode_index": groups[0].first_episode + np.arange(len(lengths)),
         "tasks": pa.array(tasks, pa.list_(pa.string())),
         "length": lengths,
-        "source_id": pa.array([entry.record.source_id for entry in group.entries], pa.string()),
+        "source_id": pa.array([record.source_id for record in records], pa.string()),
         **{f"data/{name}": numbers for name, numbers in pointer.items()},
-        "dataset_from_index": group.first_row + starts,
-        "dataset_to_index": group.first_row + stops,
+        "dataset_from_index": starts,
+        "dataset_to_index": stops,
     }
     # Times are frame counts over fps, because a running sum of durations would drift.
-    span = {"from_timestamp": starts / blueprint.fps, "to_timestamp": stops / blueprint.fps}
+    fps = blueprint.fps
+    span = {"from_timestamp": (starts - first_rows) / fps, "to_timestamp": (stops - first_rows) / fps}
     for camera in blueprint.cameras:
         columns |= {f"videos/{camera}/{name}": values for name, values in (pointer | span).items()}
-    for key, (tables, counts) in summary.episodes.items():
+    for key in summaries[0].episodes:
+        tables, counts = map(np.concatenate, zip(*(summary.episodes[key] for summary in summaries), strict=True))
         shaped = tables[..., None, None] if key in blueprint.cameras else tables
         columns |= {f"stats/{key}/{name}": _nested(shaped[:, row]) for row, name in enumerate(NAMES)}
         columns[f"stats/{key}/count"] = _nested(counts[:, None])
     return pa.table(columns | {f"meta/episodes/{name}": np.zeros_like(lengths) for name in pointer})
 
 
-def write_episodes(path: Path, tables: Iterator[pa.Table]) -> None:
+def _row_groups(blueprint: Blueprint, files: Iterator[tuple[FileGroup, TableSummary]]) -> Iterator[pa.Table]:
+    held = [next(files)]
+    for group, summary in files:
+        if group.first_episode - held[0][0].first_episode >= _EPISODES_PER_ROW_GROUP:
+            yield _episode_rows(blueprint, held)
+            held.clear()
+        held.append((group, summary))
+    yield _episode_rows(blueprint, held)
+
+
+def write_episodes(path: Path, blueprint: Blueprint, files: Iterator[tuple[FileGroup, TableSummary]]) -> None:
     """Write one file, since LeRobot's merge mishandles several. Rows are written as they come: it can be gigabytes."""
-    held = [next(tables)]
-    with atomic(path) as draft, pq.ParquetWriter(draft, held[0].schema, write_statistics=False) as file:
-        for rows in tables:
-            if sum(map(len, held)) >= _EPISODES_PER_ROW_GROUP:
-                file.write_table(pa.concat_tables(held).combine_chunks())
-                held.clear()
-            held.append(rows)
-        file.write_table(pa.concat_tables(held).combine_chunks())
+    first = next(tables := _row_groups(blueprint, files))
+    with (
+        atomic(path) as draft,
+        pq.ParquetWriter(draft, first.schema, write_statistics=False) as file,
+    ):
+        for table in chain([first], tables):
+            file.write_table(table)

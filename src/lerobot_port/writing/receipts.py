@@ -58,13 +58,17 @@ def write_receipts(
     blueprint: Blueprint,
     history: History,
     records: Sequence[EpisodeRecord],
+    flags: Sequence[Sequence[str]],
     files: Mapping[str, FileHash],
     measurements: Mapping[str, Json],
 ) -> None:
-    """`files` are all under data/, videos/ and meta/. Receipts get published, so each passes through `publishable`."""
+    """`flags` are each episode's final ones. `files` are all under data/, videos/ and meta/.
+
+    Receipts get published, so each passes through `publishable`.
+    """
     identity = dataset_id(files)
     with atomic(root / names.PROVENANCE) as draft:
-        write_records(draft, records)
+        write_records(draft, records, flags)
     write_quarantine(root / names.QUARANTINE, history.quarantine)
     transform = replace(blueprint.transform, code_version=__version__, measurements=measurements)
     transform = replace(transform, input_sha256=history.inputs, output_sha256=identity)
@@ -85,7 +89,7 @@ def write_receipts(
             frames=sum(record.length for record in records),
             quarantined_by_reason=Counter(line.reason for line in history.quarantine),
             filtered_by_reason=history.filtered,
-            flags=Counter(flag for record in records for flag in record.flags),
+            flags=Counter(flag for own in flags for flag in own),
         ),
         sources=history.sources,
         rights=strictest([source.rights for source in history.sources]),

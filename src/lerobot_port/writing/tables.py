@@ -18,7 +18,7 @@ from lerobot_port.dataset.columns import holds_images, read_columns, rows_per_gr
 from lerobot_port.dataset.finite import FiniteMoments
 from lerobot_port.dataset.images import blank_depth, decode_image
 from lerobot_port.dataset.records import StoredEpisode
-from lerobot_port.dataset.statistics import black_shares, pixel_shares, pixel_table, statistics_table
+from lerobot_port.dataset.statistics import NAMES, black_shares, pixel_shares, pixel_table, statistics_table
 from lerobot_port.episode import Array, Columns
 from lerobot_port.files import atomic
 from lerobot_port.meaning.vectors import Feature
@@ -28,6 +28,7 @@ from lerobot_port.writing.layout import FileGroup
 
 _ROW_GROUP = 8192
 _SAMPLED_IMAGES = 64
+_AT_ONCE = 64  # episodes' histograms; more would not fit the processor's cache
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class TableSummary:
     episodes: Mapping[str, tuple[Array, Array]]  # by feature: statistics (episodes, 9, width), and counts
     extremes: Mapping[str, Array]  # of the action and state: min and max of valid rows, (episodes, 2, width)
     pixels: Mapping[str, Array]  # by camera: the shares of each level, summed over the frames
-    moments: Mapping[str, FiniteMoments]  # of the other numeric columns
+    moments: Mapping[str, FiniteMoments]  # of the numeric columns
     measured: Sequence[Any]  # by each probe
 
 
@@ -129,16 +130,19 @@ def summarise(group: FileGroup, blueprint: Blueprint, columns: Columns) -> Table
         if key in columns:
             rows = columns[key].reshape(lengths.sum(), -1)
             # An episode's own statistics are of all its rows, as LeRobot defines them and its checkers demand.
-            episodes[key] = np.array([statistics_table(own) for own in np.split(rows, starts[1:])]), lengths
+            episodes[key] = _episode_statistics(rows, starts, lengths), lengths
             real = np.where(columns.get(names.validity_column(key), np.ones(len(rows), bool))[:, None], rows, np.nan)
             extremes[key] = np.stack([np.fmin.reduceat(real, starts), np.fmax.reduceat(real, starts)], axis=1)
     for camera, feature in blueprint.cameras.items():
+        records = (entry.record for entry in group.entries)
+        live = {
+            n: each.histograms[each.cameras.index(camera)] for n, each in enumerate(records) if camera in each.cameras
+        }
         shares, counts = np.tile(black_shares(feature), (len(lengths), 1, 1)), np.zeros_like(lengths)
-        for number, entry in enumerate(group.entries):
-            if camera in (live := entry.record.cameras):
-                shares[number] = pixel_shares(entry.record.histograms[live.index(camera)])
-                counts[number] = entry.record.length
-        episodes[camera] = pixel_table(shares, feature).swapaxes(0, 1), counts
+        if live:
+            shares[[*live]], counts[[*live]] = pixel_shares(*live.values()), lengths[[*live]]
+        tables = [pixel_table(shares[at : at + _AT_ONCE], feature) for at in range(0, len(shares), _AT_ONCE)]
+        episodes[camera] = np.concatenate(tables, axis=1).swapaxes(0, 1), counts
         pixels[camera] = np.einsum("ecl,e->cl", shares, counts)
     # The probes know each field by its `source.*` name.
     fields = {
@@ -146,6 +150,16 @@ def summarise(group: FileGroup, blueprint: Blueprint, columns: Columns) -> Table
     }
     measured = [probe.measure({**columns, **fields}, starts) for probe in blueprint.probes]
     return TableSummary(episodes, extremes, pixels, _moments(blueprint, columns), measured)
+
+
+def _episode_statistics(rows: Array, starts: Array, lengths: Array) -> Array:
+    """Return a table of statistics for each episode. Those of one length are measured side by side."""
+    tables = np.empty((len(lengths), len(NAMES), rows.shape[1]))
+    for length in np.unique(lengths):
+        alike = np.flatnonzero(lengths == length)
+        table = statistics_table(rows[starts[alike] + np.arange(length)[:, None]])
+        tables[alike] = table.reshape(len(NAMES), len(alike), -1).swapaxes(0, 1)
+    return tables
 
 
 def _moments(blueprint: Blueprint, columns: Columns) -> dict[str, FiniteMoments]:
@@ -159,7 +173,7 @@ def _moments(blueprint: Blueprint, columns: Columns) -> dict[str, FiniteMoments]
             sampled = real[:: -(-len(real) // _SAMPLED_IMAGES)]
             moments[key] = reduce(add, (FiniteMoments.of(decode_image(file, True).ravel()) for file in sampled))
         # LeRobot demands an image's shape of the statistics of any key with "image" in it.
-        if key in (names.ACTION, names.STATE) or "image" in key or rows.dtype.kind in "OU" or (field and field.bulky):
+        if "image" in key or rows.dtype.kind in "OU" or (field and field.bulky):
             continue
         if len(real):
             moments[key] = FiniteMoments.of(real)
