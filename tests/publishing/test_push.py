@@ -284,3 +284,23 @@ def test_a_dry_run_lists_the_files_and_the_decision_without_the_network(hub, sma
 def test_the_command_says_where_the_dataset_is(hub, small):
     result = CliRunner().invoke(commands, ["push", str(small), REPO])
     assert f"{hub.url}/datasets/{REPO} (private)" in result.stdout and "consent, privacy" in result.stdout
+
+
+@pytest.mark.parametrize("endpoint", ["lfs_batch", "commit"])
+def test_a_full_quota_is_named_and_the_push_resumes_once_there_is_room(hub, small, endpoint):
+    def full(name, _):
+        if name == endpoint:
+            raise Refusal(403, "Private repository storage limit reached, please upgrade your plan")
+
+    hub.before = full
+    with pytest.raises(OutputError, match=r"(?s)storage quota.*limit reached.*100 GB") as refusal:
+        push(small, REPO)
+    assert "Log in" not in str(refusal.value)
+    hub.before = lambda name, path: None
+    push(small, REPO)
+    assert tagged(hub) == on_disk(small)
+
+
+def test_a_dry_run_gives_the_size_beside_the_quota(small):
+    assert "quota of 100 GB" in CliRunner().invoke(commands, ["push", str(small), REPO, "--dry-run"]).output
+    assert push(small, REPO, public=True, dry_run=True)["free_quota"] is None

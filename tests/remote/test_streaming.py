@@ -1,6 +1,5 @@
 """Everything here talks to a server on loopback."""
 
-import itertools
 import os
 import random
 import subprocess
@@ -17,24 +16,8 @@ from lerobot_port.errors import SourceError
 from lerobot_port.remote.location import Location
 from tests.support.inspected import Dataset
 from tests.support.rlds import picture, shard_files, toy_rlds
-from tests.support.servers import serving
+from tests.support.servers import DATA, FAULTS, in_turn
 from tests.support.stock import content
-
-DATA = random.Random(0).randbytes(1_500_000)
-FAULTS = ("drop", 429, "cut", 503, "hush", None)
-
-
-@pytest.fixture
-def server(tmp_path, monkeypatch):
-    (tmp_path / "served/lab/data").mkdir(parents=True)
-    (tmp_path / "served/lab/data/a file").write_bytes(DATA)
-    with serving(tmp_path / "served", monkeypatch) as server:
-        yield server
-
-
-def in_turn(*faults):
-    turns = itertools.cycle(faults)
-    return lambda path, headers: next(turns)
 
 
 def at_random(*faults):

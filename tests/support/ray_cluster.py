@@ -8,9 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
+import pytest
+
 import lerobot_port
 from tests.support.rlds import toy_rlds
+from tests.support.servers import serving
 from tests.support.toy import ToySource, toy_episode, toy_source
+
+TOKEN = "a-made-up-token"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,10 +67,16 @@ def main(folder):
         os.environ["RAY_ADDRESS"] = cluster.address
         source = toy_source(episodes, kind=Choreographed, per_shard=2, folder=folder)
         lerobot_port.convert(source, folder / "ray", executor="ray")
-        toy_rlds(folder / "raw", count=2)
-        recipe = "sources: {a: {from: raw}, b: {from: raw}}\nconvert: --fps 5\ncameras: []\n"
+        toy_rlds(folder / "raw/toy", count=2)
+        recipe = "sources: {a: {from: raw/toy}, b: {from: 'gs://raw/toy'}}\nconvert: --fps 5\ncameras: []\n"
         (folder / "two.yaml").write_text(recipe)
-        lerobot_port.convert(folder / "two.yaml", folder / "built", executor="ray")
+        with pytest.MonkeyPatch.context() as driver, serving(folder, driver) as server:  # the nodes know nothing of it
+            driver.setenv("CLOUDSDK_AUTH_ACCESS_TOKEN", TOKEN)
+            server.fault = lambda path, headers: None if headers["Authorization"] == f"Bearer {TOKEN}" else 401
+            lerobot_port.convert(folder / "two.yaml", folder / "built", executor="ray")
+        logs = Path(cluster.head_node.get_logs_dir_path())
+        files = [path for path in (*logs.rglob("*"), *folder.rglob("*")) if path.is_file()]
+        assert not [path for path in files if TOKEN.encode() in path.read_bytes()]
     finally:
         for node in cluster.list_all_nodes():
             node.kill_all_processes(check_alive=False, allow_graceful=False, wait=True)

@@ -1,7 +1,9 @@
 """A loopback server that serves a folder as a web server, a bucket and the Hub, and misbehaves on request."""
 
 import hashlib
+import itertools
 import json
+import random
 import re
 import threading
 from contextlib import contextmanager, suppress
@@ -12,6 +14,14 @@ from urllib.parse import parse_qs, quote, unquote, urlsplit
 from xml.sax.saxutils import escape
 
 PAGE = 3
+_SERVERS = itertools.count()
+DATA = random.Random(0).randbytes(1_500_000)
+FAULTS = ("drop", 429, "cut", 503, "hush", None)
+
+
+def in_turn(*faults):
+    turns = itertools.cycle(faults)
+    return lambda path, headers: next(turns)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -49,10 +59,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def resolve(self, path):
         """Changing the server's `signature` makes the addresses given out so far expire."""
-        headers = {"Location": f"{quote(path)}?signature={self.server.signature}"}
-        if self.server.policy:
-            headers |= {"RateLimit": '"resolvers";r=1;t=1', "RateLimit-Policy": self.server.policy}
-        self.answer(302, b"", headers)
+        self.answer(302, b"", {"Location": f"{self.server.cdn}{quote(path)}?signature={self.server.signature}"})
+
+    def do_POST(self):
+        """Give out a new Google access token."""
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.fault, self.server.tokens = None, self.server.tokens + 1
+        self.answer(200, json.dumps({"access_token": f"token-{self.server.tokens}", "expires_in": 3600}).encode())
 
     def file(self, path):
         if not path.is_file():
@@ -122,14 +135,17 @@ class _Server(ThreadingHTTPServer):
     page = PAGE  # entries of a listing
     absent = 404  # 403 makes it a bucket that may not be listed
     signature = "first"
-    policy = ""  # the Hub's RateLimit-Policy header
+    tokens = 0
+    cdn = ""  # where the Hub sends its readers, if not to this server
 
 
 @contextmanager
-def serving(root, monkeypatch):
+def serving(root, monkeypatch, tls=None):
     """Points gs://, s3:// and hf:// at the server. A bucket, or a Hub owner, is a folder of `root`."""
     server = _Server(("127.0.0.1", 0), _Handler)
     server.root, server.url = root, f"http://127.0.0.1:{server.server_port}"
+    if tls:
+        server.socket, server.url = tls.wrap_socket(server.socket, True), server.url.replace("http", "https")
     server.requests, server.sent, server.ranges, server.retry_after = [], 0, True, "0"
     server.fault = lambda path, headers: None
     for variable in ("STORAGE_EMULATOR_HOST", "AWS_ENDPOINT_URL_S3", "HF_ENDPOINT"):
@@ -145,6 +161,7 @@ def serving(root, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr("lerobot_port.remote.web.FIRST_WAIT_S", 0)
     monkeypatch.setattr("huggingface_hub.utils._http.time", SimpleNamespace(sleep=lambda seconds: None))
+    monkeypatch.setenv("HF_TEST_SERVER", str(next(_SERVERS)))  # a port may come again, and nothing learnt must stay
     thread = threading.Thread(target=server.serve_forever, args=(0.01,))
     thread.start()
     try:

@@ -2,11 +2,13 @@
 
 import signal
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from lerobot_port.conversion.parts import commit
 from lerobot_port.conversion.plan import ConversionPlan
@@ -20,6 +22,8 @@ _RETRIES = 2
 _CLUSTER_RETRIES = 8
 
 Progress = Callable[[int], object]
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
 
 
 @dataclass
@@ -104,7 +108,37 @@ def _run_on_node(plan: ConversionPlan, parts: Path, unit: Unit) -> int:
 
 
 def run_on_ray(batches: Sequence[UnitBatch], workers: int | None, progress: Progress) -> None:
-    """Run on the cluster at RAY_ADDRESS, or on this machine's. Ray reruns the units of a node that is lost."""
+    functions = [partial(_run_on_node, batch.plan, batch.parts.resolve()) for batch in batches]
+    units = (pair for pair in _largest_first(batches) if not batches[pair[0]].error)
+    with closing(run_tasks_on_ray(functions, units, workers)) as results:
+        for number, result in results:
+            if isinstance(result, Exception):
+                batches[number].error = batches[number].error or result
+            else:
+                progress(result)
+            if all(batch.error for batch in batches):
+                return
+
+
+def _call_on_node(function: Callable[[_Task], _Result], task: _Task, variables: Mapping[str, str]) -> _Result:
+    from lerobot_port.remote.delegating import delegated
+
+    with delegated(variables):
+        return function(task)
+
+
+def run_tasks_on_ray(
+    functions: Sequence[Callable[[_Task], _Result]],
+    tasks: Iterable[tuple[int, _Task]],
+    workers: int | None,
+    gpu: bool = False,
+) -> Generator[tuple[int, _Result | Exception], None, None]:
+    """Yield what each task returns or raises, with the number of its function. With `gpu`, each takes one if it can.
+
+    They run on the cluster at RAY_ADDRESS, or on this machine's. Ray reruns the tasks of a node that is lost.
+    """
+    from lerobot_port.remote.delegating import delegation
+
     try:
         import ray
     except ImportError as error:
@@ -115,24 +149,25 @@ def run_on_ray(batches: Sequence[UnitBatch], workers: int | None, progress: Prog
             ray.init(address="auto", logging_level="error")
     except ConnectionError as error:
         raise RunError("No Ray cluster answers.", "Start one with `ray start --head`, or set RAY_ADDRESS.") from error
-    task = ray.remote(num_cpus=1, max_retries=_CLUSTER_RETRIES)(_run_on_node)
-    plans = [ray.put(batch.plan) for batch in batches]
-    waiting = _largest_first(batches)[::-1]
-    running: dict[Any, UnitBatch] = {}
+    gpus = int(gpu and ray.cluster_resources().get("GPU", 0) > 0)
+    call = ray.remote(num_cpus=1, num_gpus=gpus, max_calls=0, max_retries=_CLUSTER_RETRIES)(_call_on_node)
+    shared, waiting = [ray.put(function) for function in functions], iter(tasks)
+    running: dict[Any, int] = {}
     try:
-        while (waiting or running) and not all(batch.error for batch in batches):
+        while True:
             # More are queued than there are cores, so that none idles and nodes that join find work.
             most = workers or 2 * int(ray.cluster_resources().get("CPU", 1))
-            while waiting and len(running) < most:
-                number, unit = waiting.pop()
-                if not (batch := batches[number]).error:
-                    running[task.remote(plans[number], batch.parts.resolve(), unit)] = batch
+            for number, task in islice(waiting, max(0, most - len(running))):
+                # Credentials go as an argument, since Ray logs and displays a runtime environment.
+                running[call.remote(shared[number], task, delegation())] = number
+            if not running:
+                return
             for done in ray.wait(list(running), timeout=5)[0]:
-                batch = running.pop(done)
                 try:
-                    progress(ray.get(done))
+                    result = ray.get(done)
                 except ray.exceptions.RayTaskError as error:
-                    batch.error = batch.error or error.cause
+                    result = error.cause
+                yield running.pop(done), result
     except ray.exceptions.RayError as error:
         raise RunError(f"Ray could not run a unit: {error}", "Rerun the same command; it resumes.") from error
     finally:

@@ -69,6 +69,9 @@ def load_encoder(model: str) -> TextEncoder:
             f"--text-model needs sentence-transformers: {error}.",
             'Run `pip install ".[text]"` in the clone of lerobot-port.',
         ) from error
+    from lerobot_port.remote.hub_client import prepare_hub_client
+
+    prepare_hub_client()
     try:
         encoder: TextEncoder = SentenceTransformer(model, trust_remote_code=False).encode
     except (OSError, ValueError) as error:

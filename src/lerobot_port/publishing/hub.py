@@ -4,6 +4,7 @@
 """
 
 import logging
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,10 +18,13 @@ from huggingface_hub.utils import httpx, parse_ratelimit_headers  # type: ignore
 
 from lerobot_port.errors import OutputError
 from lerobot_port.redaction import without_logins
+from lerobot_port.remote.hub_client import prepare_hub_client
 
 # The Hub limits commits by the hour, and 12 waits that double from 1 s outlast one.
 ATTEMPTS = 13
 MAX_WAIT_S = 3600
+FREE_PRIVATE_BYTES = 100 * 10**9  # from huggingface.co/docs/hub/storage-limits
+_QUOTA = re.compile(r"(?im)^.*\b(?:storage (?:limit|quota|space|patterns)|more storage)\b.*$")
 _KIND = "dataset"
 _RERUN = "Rerun the same command; it sends only what is missing."
 _LOG_IN = "Log in with `hf auth login` or set HF_TOKEN, with a token that may write to that repository."
@@ -34,6 +38,7 @@ class Repository:
 
     def __init__(self, repo_id: str) -> None:
         self.id = repo_id
+        prepare_hub_client()
         self._api = HfApi(library_name="lerobot-port")
         self.url = f"{without_logins(self._api.endpoint)}/datasets/{repo_id}"
 
@@ -106,6 +111,12 @@ class Repository:
             return retrying(request)
         except (httpx.HTTPError, OSError, RuntimeError, ValueError) as error:
             response = _response(error)
+            if (full := _QUOTA.search(str(error))) and (response is None or response.status_code in (402, 403, 413)):
+                raise OutputError(
+                    f"The Hub's storage quota does not allow the push to {self.id}: {full[0].strip().rstrip('.')}.",
+                    f"A free account holds {FREE_PRIVATE_BYTES / 1e9:.0f} GB in private repositories, with their "
+                    f"history. Free some room or raise the quota in the account's settings. {_RERUN}",
+                ) from error
             if response is None:
                 if isinstance(error, httpx.LocalProtocolError | UnicodeError):  # its text quotes the token
                     raise OutputError("The Hub token holds a character that no token has.", _LOG_IN) from None

@@ -18,7 +18,7 @@ from lerobot_port.meaning.licences import stated_licence
 from lerobot_port.progress import progress_bar
 from lerobot_port.publishing.contents import Changes, Upload, changes, checked_card, differing, uploads, with_hub_edits
 from lerobot_port.publishing.decision import REVIEW, RightsDecision, decide
-from lerobot_port.publishing.hub import Repository
+from lerobot_port.publishing.hub import FREE_PRIVATE_BYTES, Repository
 from lerobot_port.writing.card import CARD
 from lerobot_port.writing.description import some
 from lerobot_port.writing.receipts import MANIFEST
@@ -42,6 +42,7 @@ class PushSummary(TypedDict):
     dry_run: bool
     rights: RightsDecision
     files: dict[str, int]  # The size in bytes of each file, by its path.
+    free_quota: int | None  # The bytes that a free account may hold in private. It is None for a public push.
     url: NotRequired[str]
     commit: NotRequired[str]
     tag: NotRequired[str]
@@ -81,7 +82,13 @@ def push(
     files = uploads(opened, stored, repo_id, rights["review"])
     sizes = {path: upload.size for path, upload in files.items()}
     summary = PushSummary(
-        repo_id=repo_id, dataset=opened.id, public=public, dry_run=dry_run, rights=rights, files=sizes
+        repo_id=repo_id,
+        dataset=opened.id,
+        public=public,
+        dry_run=dry_run,
+        rights=rights,
+        files=sizes,
+        free_quota=None if public else FREE_PRIVATE_BYTES,
     )
     if dry_run:
         return summary

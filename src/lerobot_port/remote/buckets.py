@@ -71,6 +71,9 @@ class _Bucket(WebStore):
                 _listed.reset(token)
         return self._roots[key]
 
+    def delegated(self) -> dict[str, str]:
+        return self.credentials.delegated() if any(self._signs.values()) else {}
+
     async def _prepare(self, location: Location) -> None:
         """Make the client on the network's thread, so that many callers make only one."""
         self._root(location)
@@ -86,7 +89,7 @@ class _Bucket(WebStore):
         if location.host not in self._signs:
             self._root(location)  # a configuration that cannot be read is reported here
             self._signs[location.host] = self.credentials.are_named()
-        refusals = []
+        refusals: list[Denied] = []
         for signed in (first := self._signs[location.host], not first):
             try:
                 if not (answer := await self._ask(location, path, span, signed)):
@@ -97,8 +100,8 @@ class _Bucket(WebStore):
             if (status := answer[1].status) not in _REFUSED:
                 self._signs[location.host] = signed
                 return answer
-            await discard(answer[1])
-            refusals.append(Denied(self.refusal(location, status).problem, self.if_denied))
+            problem = self.refusal(location, status, await discard(answer[1])).problem
+            refusals.insert(0 if signed else 1, Denied(problem, self.if_denied))
         raise refusals[0]
 
     async def _ask(
@@ -176,6 +179,14 @@ class S3(_Bucket):
     def __init__(self) -> None:
         super().__init__()
         self.credentials = AwsCredentials()
+
+    def delegated(self) -> dict[str, str]:
+        variables = super().delegated()
+        if client := self._clients.get(None):
+            variables["AWS_REGION"] = client.meta.region_name
+            if ".amazonaws.com" not in client.meta.endpoint_url:
+                variables["AWS_ENDPOINT_URL_S3"] = client.meta.endpoint_url
+        return variables
 
     def _new_client(self, region: str | None) -> Any:
         session = Session()

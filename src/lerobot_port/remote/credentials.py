@@ -4,6 +4,7 @@ import logging
 import os
 import time
 import warnings
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from botocore import exceptions
@@ -21,6 +22,8 @@ _LOOK_AGAIN_S = 60  # after finding none; the user may have logged in since
 _METADATA_TIMEOUT_S = 0.5
 _AWS_REMEDY = "Log in again, or check AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
 _GOOGLE_REMEDY = "Run `gcloud auth application-default login`, or check GOOGLE_APPLICATION_CREDENTIALS."
+_MACHINE_ROLES = ("iam-role", "container-role", "assume-role-with-web-identity")
+_DELEGATED_LIFE = timedelta(minutes=30)  # a token that is handed on cannot be renewed there
 _READ_ONLY = "https://www.googleapis.com/auth/devstorage.read_only"
 
 
@@ -64,6 +67,17 @@ class AwsCredentials(_Credentials):
             raise Denied(f"The AWS credentials cannot be used: {str(error).rstrip('.')}.", _AWS_REMEDY) from None
         return dict(request.headers)
 
+    def delegated(self) -> dict[str, str]:
+        """Return the current keys. A machine's own role is left out, since every node has its own."""
+        if not self.headers("https://s3.amazonaws.com/", "us-east-1") or self._found.method in _MACHINE_ROLES:
+            return {}
+        keys = self._found.get_frozen_credentials()
+        return {
+            "AWS_ACCESS_KEY_ID": keys.access_key,
+            "AWS_SECRET_ACCESS_KEY": keys.secret_key,
+            "AWS_SESSION_TOKEN": keys.token or "",
+        }
+
 
 class GoogleCredentials(_Credentials):
     def are_named(self) -> bool:
@@ -73,15 +87,17 @@ class GoogleCredentials(_Credentials):
         import google.auth
         from google.auth.transport.requests import Request
 
-        self._request = Request()  # type: ignore[no-untyped-call]
+        self._request: Any = Request()
 
         def briefly(*arguments: Any, **options: Any) -> Any:
-            return self._request(*arguments, **options | {"timeout": _METADATA_TIMEOUT_S})  # type: ignore[no-untyped-call]
+            if "metadata-flavor" in (options.get("headers") or {}):
+                options["timeout"] = _METADATA_TIMEOUT_S
+            return self._request(*arguments, **options)
 
         logging.getLogger("google.auth").addHandler(logging.NullHandler())  # it warns that this is no cloud machine
+        warnings.filterwarnings("ignore", ".* without a quota project")  # reading needs none
         try:
-            with warnings.catch_warnings(action="ignore"):  # of a missing quota project, which reading does not need
-                return google.auth.default([_READ_ONLY], briefly)[0]  # type: ignore[arg-type]
+            return google.auth.default([_READ_ONLY], briefly)[0]  # type: ignore[arg-type]
         except google.auth.exceptions.DefaultCredentialsError:
             if self.are_named():
                 raise
@@ -103,6 +119,15 @@ class GoogleCredentials(_Credentials):
             cause = str(error.args[0] if isinstance(error, GoogleAuthError) else error).rstrip(".")
             raise Denied(f"The Google credentials cannot be used: {cause}.", _GOOGLE_REMEDY) from None
         return headers
+
+    def delegated(self) -> dict[str, str]:
+        """Return a fresh token. A machine's own account is left out, since every node has its own."""
+        if not self._found or "compute_engine" in type(self._found).__module__:
+            return {}
+        if (expiry := self._found.expiry) and expiry.replace(tzinfo=UTC) < datetime.now(UTC) + _DELEGATED_LIFE:
+            self._found.token = None
+        self.headers("https://storage.googleapis.com/", "")
+        return {"CLOUDSDK_AUTH_ACCESS_TOKEN": self._found.token}
 
 
 def unusable(location: Location, error: Exception) -> SourceError:

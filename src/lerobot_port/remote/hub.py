@@ -1,30 +1,26 @@
 """The Hub's datasets and buckets. It limits how often files are resolved to signed addresses, so those are kept."""
 
 import asyncio
-import mmap
-import struct
 import time
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 from aiohttp import ClientResponse
-from huggingface_hub import BucketFile, HfApi, RepoFile, constants, get_token
+from huggingface_hub import BucketFile, BucketFolder, HfApi, RepoFile, RepoFolder, constants, get_token
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError
-from huggingface_hub.utils import httpx, parse_ratelimit_headers  # type: ignore[attr-defined]
+from huggingface_hub.utils import httpx
 from yarl import URL
 
 from lerobot_port.errors import SourceError
 
 from .hub_client import prepare_hub_client
-from .location import Entry, Location, ResolveBudget
+from .location import Entry, Location
 from .settings import endpoint_in
+from .sharing import SharedAddresses
 from .stores import Address, WebStore, not_a_listing, url_of
 from .web import TRY_AGAIN, Attempts, Interrupted, network
 
-# These are from huggingface.co/docs/hub/rate-limits.
-_ANONYMOUS, _SIGNED_IN = ResolveBudget(3000, 300), ResolveBudget(5000, 300)
 _SMALL = 1 << 16
 
 
@@ -49,78 +45,50 @@ class _HubPath:
         return cls(f"{owner}/{name}", version, "/".join(path).strip("/"))
 
 
-class _SharedAddresses:
-    """Signed addresses, in memory that forked workers share and no other process can open. A torn entry is a miss."""
-
-    _SLOTS, _SIZE, _HEAD = 1 << 16, 4096, struct.Struct("II")
-
-    def __init__(self) -> None:
-        self._memory = mmap.mmap(-1, self._SLOTS * self._SIZE)  # a page takes room only once it is used
-
-    def _start(self, key: bytes) -> int:
-        return zlib.crc32(key) % self._SLOTS * self._SIZE
-
-    def put(self, location: Location, url: str) -> None:
-        key, text = str(location).encode(), url.encode()
-        entry = self._HEAD.pack(zlib.crc32(key + text), len(text)) + text
-        if len(entry) <= self._SIZE:
-            self._memory[self._start(key) : self._start(key) + len(entry)] = entry
-
-    def get(self, location: Location) -> str:
-        key = str(location).encode()
-        entry = self._memory[self._start(key) : self._start(key) + self._SIZE]
-        check, length = self._HEAD.unpack_from(entry)
-        text = entry[self._HEAD.size :][:length]
-        return text.decode() if zlib.crc32(key + text) == check else ""
-
-
 class HubStore(WebStore):
     if_denied = "Check the name. For a private or gated dataset, run `hf auth login` or set HF_TOKEN."
     hides_absence = False
 
     def __init__(self) -> None:
         super().__init__()
-        self._shared = _SharedAddresses()
-        self._stated: ResolveBudget | None = None
+        self._shared = SharedAddresses()
+        self._stamps: dict[str, str] = {}
 
     def may_be_file(self, location: Location) -> bool:
         return bool(_HubPath.of(location).path)
 
-    def budget(self) -> ResolveBudget:
-        return self._stated or (_SIGNED_IN if _token() else _ANONYMOUS)
+    def delegated(self) -> dict[str, str]:
+        return {"HF_ENDPOINT": _endpoint(), "HF_TOKEN": _token() or ""}
 
     def forget(self, location: Location) -> None:
-        if (known := self._addresses.pop(location, None)) and self._shared.get(location) == str(known.url):
+        super().forget(location)
+        if self._shared.get(location):
             self._shared.put(location, "")
+
+    def _expired(self, location: Location, address: Address) -> None:
+        """Leave alone a newer address that another worker has shared."""
+        super().forget(location)
+        if self._shared.get(location) == str(address.url):
+            self.forget(location)
 
     async def _ask_anew(self, location: Location, span: str) -> ClientResponse:
         async with network().resolving.setdefault(location, asyncio.Lock()):
-            if location not in self._addresses and (url := self._shared.get(location)):
-                self._remember(location, Address(URL(url, encoded=True)))
             if location not in self._addresses:
-                return await self._resolve(location, span)
+                first = _resolver(location)
+                if not (shared := self._shared.get(location)):
+                    address, response = await self._follow(first, span, self._hop)
+                    await self._accept(location, address, response)
+                    self._shared.put(location, str(address.url))
+                    return response
+                url = URL(shared, encoded=True)
+                self._remember(location, Address(url, first.headers if url.origin() == first.url.origin() else {}))
         return await self.request(location, span)
-
-    async def _resolve(self, location: Location, span: str) -> ClientResponse:
-        place, token = _HubPath.of(location), _token()
-        revision = f"{quote(place.revision, safe='')}/" if place.revision else ""
-        endpoint = str(url_of(location, _endpoint())).rstrip("/")
-        url = f"{endpoint}/{location.host}/{quote(place.repo)}/resolve/{revision}{quote(place.path)}"
-        first = Address(URL(url, encoded=True), {"Authorization": f"Bearer {token}"} if token else {})
-        address, response = await self._follow(first, span, self._hop)
-        await self._accept(location, address, response)
-        if address.url.origin() != first.url.origin() or not token:
-            self._shared.put(location, str(address.url))
-        return response
 
     async def _hop(self, address: Address, span: str) -> ClientResponse:
         """Resolve without the range, or the address may be signed for that range alone."""
         if "/resolve/" not in address.url.raw_path:
             return await self._send(address, span)
         response = await self._send(address, "")
-        limit = parse_ratelimit_headers(response.headers)
-        if limit and limit.limit and limit.window_seconds:
-            self._stated = ResolveBudget(limit.limit, limit.window_seconds)
         if response.status == 200 and (response.content_length or 0) > _SMALL:  # it is served from here
             response.close()
             return await self._send(address, span)
@@ -130,7 +98,7 @@ class HubStore(WebStore):
         attempts = Attempts(location)
         while True:
             try:
-                return iter(_list(_HubPath.of(location), recursive))
+                return self._noting(location, _list(_HubPath.of(location), recursive))
             except (HfHubHTTPError, AttributeError) as error:  # the last is for an odd body
                 if (response := getattr(error, "response", getattr(error.__context__, "response", None))) is None:
                     raise not_a_listing(location) from error
@@ -148,10 +116,27 @@ class HubStore(WebStore):
                 raise not_a_listing(location) from error
             time.sleep(attempts.pause_after(fault))
 
+    def _noting(self, folder: Location, entries: list[Entry]) -> Iterator[Entry]:
+        """An address leads to one version of a file, so it is kept only while listings show the same version."""
+        for entry in entries:
+            if self._stamps.get(path := f"{folder}/{entry.name}") != entry.stamp:
+                self._stamps[path] = entry.stamp
+                self.forget(folder / entry.name)
+        return iter(entries)
+
+
+def _resolver(location: Location) -> Address:
+    place, token = _HubPath.of(location), _token()
+    revision = f"{quote(place.revision, safe='')}/" if place.revision else ""
+    endpoint = str(url_of(location, _endpoint())).rstrip("/")
+    url = f"{endpoint}/{location.host}/{quote(place.repo)}/resolve/{revision}{quote(place.path)}"
+    return Address(URL(url, encoded=True), {"Authorization": f"Bearer {token}"} if token else {})
+
 
 def _list(place: _HubPath, recursive: bool) -> list[Entry]:
     prepare_hub_client()
     api, prefix = HfApi(_endpoint(), token=_token() or False), f"{place.path}/".lstrip("/")
+    found: Iterable[RepoFile | RepoFolder | BucketFile | BucketFolder]
     if place.revision:
         found = api.list_repo_tree(
             place.repo, place.path, recursive=recursive, revision=place.revision, repo_type="dataset"

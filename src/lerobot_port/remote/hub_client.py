@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from huggingface_hub import get_session, set_client_factory
-from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+from huggingface_hub.utils import httpx
 
 from .proxies import proxy_for
 

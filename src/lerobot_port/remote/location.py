@@ -25,16 +25,12 @@ class Absent(SourceError):
     """The server says that there is no such file."""
 
 
+class IsFolder(Absent):
+    """A web server has answered with a folder's page."""
+
+
 class Denied(SourceError):
     """The server refuses the request, or the credentials cannot be used."""
-
-
-@dataclass(frozen=True)
-class ResolveBudget:
-    """The Hub gives out the addresses of at most `files` files in each `window_s` seconds."""
-
-    files: int
-    window_s: int
 
 
 @dataclass(frozen=True, order=True)
@@ -173,14 +169,6 @@ class Location:
         else:
             return []
         return sorted(entry for entry in entries if not _is_litter(entry.name))
-
-    def resolve_budget(self) -> ResolveBudget | None:
-        """Return how many different files may be read here in a while, or None if there is no such limit."""
-        if not self.scheme:
-            return None
-        from lerobot_port.remote.ranges import stores
-
-        return stores()[self.scheme].budget()
 
 
 def _is_litter(name: str) -> bool:

@@ -3,29 +3,43 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass
 
-from .location import Absent, Denied, Entry, Location
+from lerobot_port.errors import SourceError
 
-_refusals: ContextVar[list[Denied] | None] = ContextVar("refusals", default=None)
+from .location import Absent, Denied, Entry, IsFolder, Location
+
+
+@dataclass
+class _Guess:
+    refusal: Denied | None = None
+    has_found: bool = False
+
+
+_guess: ContextVar[_Guess | None] = ContextVar("guess", default=None)
 
 
 @contextmanager
-def guessing() -> Iterator[list[Denied]]:
-    """Take a refused file for an absent one while a source's layout is guessed, and collect the refusals."""
-    token = _refusals.set(refusals := [])
+def guessing() -> Iterator[None]:
+    """Take a refused file for an absent one while a layout is guessed. If nothing is found, the refusal is raised."""
+    token = _guess.set(guess := _Guess())
     try:
-        yield refusals
+        yield
+    except SourceError:
+        if guess.refusal and not guess.has_found:
+            raise guess.refusal from None
+        raise
     finally:
-        _refusals.reset(token)
+        _guess.reset(token)
 
 
 def stat_of(location: Location) -> Entry | None:
     from .ranges import stores
-    from .stores import IsFolder
 
     store, refusal = stores()[location.scheme], None
     try:
         if store.may_be_file(location):
+            store.forget(location)
             return _file(location)
     except IsFolder:
         return Entry(location.name, 0, "", True)
@@ -36,6 +50,10 @@ def stat_of(location: Location) -> Entry | None:
     try:
         if any(store.entries(location, False)):
             return Entry(location.name, 0, "", True)
+        if refusal and location.host in store.listable:  # a right to list one prefix still gives 403 for absent files
+            if any(entry.name == location.name for entry in store.entries(location.parent, False)):
+                raise refusal
+            return None
     except Denied as error:
         refusal = refusal or error
     if refusal:
@@ -58,20 +76,23 @@ def _file(location: Location) -> Entry:
     from .ranges import fetch_ranges
 
     found = fetch_ranges([(location, 0, 1)])[0].result()
+    if guess := _guess.get():
+        guess.has_found = True
     return Entry(location.name, found.size, found.stamp, False)
 
 
 def _excuse(location: Location, refusal: Denied) -> None:
     """Raise the refusal, unless it comes from a place that has never been listed and still serves another file."""
-    from .ranges import stores
+    from .ranges import fetch_ranges, stores
 
-    store = stores()[location.scheme]
+    store, guess = stores()[location.scheme], _guess.get()
     if not store.hides_absence or location.host in store.listable:
         raise refusal
-    if (witness := store.readable.get(location.host)) and witness != location:
-        with suppress(Denied, Absent):
-            _file(witness)
+    if guess and not guess.has_found:
+        guess.refusal = guess.refusal or refusal
+        return
+    if (witness := store.readable.get(location.host)) and witness.query == location.query:
+        with suppress(Denied, Absent):  # credentials that have expired make no file absent
+            fetch_ranges([(witness, 0, 1)])[0].result()
             return
-    if witness or (refusals := _refusals.get()) is None:
-        raise refusal
-    refusals.append(refusal)
+    raise refusal

@@ -1,5 +1,6 @@
 """A plain web server, and what every service shares with one: finding a file's address once, and using it again."""
 
+import re
 import time
 from base64 import b64encode
 from collections import OrderedDict
@@ -14,7 +15,7 @@ from yarl import URL
 
 from lerobot_port.errors import SourceError
 
-from .location import Absent, Denied, Entry, Location, ResolveBudget
+from .location import Absent, Denied, Entry, IsFolder, Location
 from .web import NETWORK_FAULTS, get, network
 
 SERVED = (200, 206, 416)  # the last says that the file ends before the range
@@ -54,10 +55,12 @@ class WebStore:
     def may_be_file(self, location: Location) -> bool:
         return True
 
-    def budget(self) -> ResolveBudget | None:
-        return None
+    def delegated(self) -> dict[str, str]:
+        """Return the variables that stand, on another machine, for what this one's files and logins give."""
+        return {}
 
     def forget(self, location: Location) -> None:
+        """Find the file anew next time, since a redirect may have led to one version of it."""
         self._addresses.pop(location, None)
 
     async def request(self, location: Location, span: str) -> ClientResponse:
@@ -70,8 +73,11 @@ class WebStore:
                 return response
             await discard(response)
             if self._addresses.get(location) is address:
-                self.forget(location)
+                self._expired(location, address)
         return None
+
+    def _expired(self, location: Location, address: Address) -> None:
+        self.forget(location)
 
     async def _ask_anew(self, location: Location, span: str) -> ClientResponse:
         query = f"?{quote(location.query, safe=punctuation)}" if location.query else ""
@@ -108,8 +114,7 @@ class WebStore:
             response.close()
             raise IsFolder(f"There is no file at {location}.", "Check the address.")
         if response.status not in SERVED:
-            await discard(response)
-            raise self.refusal(location, response.status)
+            raise self.refusal(location, response.status, await discard(response))
         self._remember(location, address)
         self.readable[location.host] = location
         return response
@@ -119,23 +124,20 @@ class WebStore:
         if len(self._addresses) > _MOST_ADDRESSES:
             self._addresses.popitem(last=False)
 
-    def refusal(self, location: Location, status: int) -> SourceError:
+    def refusal(self, location: Location, status: int, body: bytes = b"") -> SourceError:
         if status in (404, 410):
             return Absent(f"There is no file at {location}.", "Check the address.")
-        problem = f"Cannot read {location}: the server answers HTTP {status}."
+        code = re.search(rb"<Code>([A-Za-z]{1,64})</Code>", body)  # a bucket's own name for the cause
+        problem = f"Cannot read {location}: the server answers HTTP {status}{f' ({code[1].decode()})' if code else ''}."
         return Denied(problem, self.if_denied) if status in (401, 403) else SourceError(problem, "Check the address.")
 
 
-class IsFolder(Absent):
-    """A web server has answered with a folder's page."""
-
-
-async def discard(response: ClientResponse) -> None:
-    """Free the connection for the next request if the answer is short, and close it otherwise."""
-    with suppress(*NETWORK_FAULTS):
-        if (response.content_length or 0) < 1 << 16:
-            await response.content.read(1 << 16)
-    response.release()
+async def discard(response: ClientResponse) -> bytes:
+    """Return the start of an unwanted answer. If that is all of it, the connection is free for the next request."""
+    async with response:
+        with suppress(*NETWORK_FAULTS):
+            return await response.content.read(1 << 16)
+    return b""
 
 
 def url_of(location: Location, text: str) -> URL:

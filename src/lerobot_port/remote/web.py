@@ -111,7 +111,7 @@ class Network:
         self.loop = asyncio.new_event_loop()
         self.slots = asyncio.Semaphore(IN_FLIGHT)
         self.resolving: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
-        self._sessions: dict[tuple[str | None, ...], aiohttp.ClientSession] = {}
+        self._sessions: dict[tuple[str | None, tuple[str, ...]], aiohttp.ClientSession] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         threading.Thread(target=self.loop.run_forever, name="lerobot-port-network", daemon=True).start()
 
@@ -138,10 +138,10 @@ class Network:
     def session(self, url: URL, certificates: str | None = None) -> aiohttp.ClientSession:
         """Return the connections that lead to `url`, through its proxy if it has one."""
         proxy = proxy_for(url.scheme, url.raw_host or "", url.port)
-        trusted = None
+        trusted: tuple[str, ...] = ()
         if "https" in (url.scheme, (proxy or "")[:5]):
-            named = certificates or os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR")
-            trusted = named or certifi.where()
+            usual = os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR") or certifi.where()
+            trusted = (usual, certificates) if certificates else (usual,)
         if (proxy, trusted) not in self._sessions:
             self._sessions[proxy, trusted] = _new_session(proxy, trusted)
         return self._sessions[proxy, trusted]
@@ -153,17 +153,21 @@ class Network:
         await asyncio.gather(*tasks, *(s.close() for s in self._sessions.values()), return_exceptions=True)
 
 
-def _new_session(proxy: str | None, trusted: str | None) -> aiohttp.ClientSession:
-    options: dict[str, Any] = {"limit": 0, "ttl_dns_cache": 60}
-    try:
-        if trusted:
-            file, folder = (None, trusted) if Path(trusted).is_dir() else (trusted, None)
-            options["ssl"] = ssl.create_default_context(cafile=file, capath=folder)
-    except OSError as error:
-        raise SourceError(
-            f"Cannot read the certificates in {trusted}: {error.strerror}.",
-            "Correct or unset the variable that names them: SSL_CERT_FILE, SSL_CERT_DIR or AWS_CA_BUNDLE.",
-        ) from None
+def _trusting(paths: tuple[str, ...]) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    for path in paths:
+        try:
+            context.load_verify_locations(*((None, path) if Path(path).is_dir() else (path, None)))
+        except OSError as error:
+            raise SourceError(
+                f"Cannot read the certificates in {path}: {error.strerror}.",
+                "Correct or unset the variable that names them: SSL_CERT_FILE, SSL_CERT_DIR or AWS_CA_BUNDLE.",
+            ) from None
+    return context
+
+
+def _new_session(proxy: str | None, trusted: tuple[str, ...]) -> aiohttp.ClientSession:
+    options: dict[str, Any] = {"limit": 0, "ttl_dns_cache": 60, "ssl": _trusting(trusted)}
     connector: aiohttp.TCPConnector
     if proxy and proxy.startswith("socks"):
         from aiohttp_socks import ProxyConnector
@@ -218,7 +222,9 @@ async def get(session: aiohttp.ClientSession, url: URL, headers: Mapping[str, st
         raise Interrupted(_cause(error), unreachable=url.raw_host not in _answered) from None
     except NETWORK_FAULTS:
         raise
-    except Exception as error:  # a SOCKS proxy's failure, or a header that cannot be sent
+    except ValueError:  # its text may quote the token
+        raise SourceError("A token holds a character that no token has.", "Set it again, on one line.") from None
+    except Exception as error:  # a SOCKS proxy's failures have no common class
         raise Interrupted(_cause(error), unreachable=url.raw_host not in _answered) from None
     _answered.add(url.raw_host)
     if response.status in TRY_AGAIN:
