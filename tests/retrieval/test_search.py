@@ -20,6 +20,7 @@ from lerobot_port.retrieval.search import Searcher, search
 from lerobot_port.retrieval.windows import Moments
 from tests.support import recordings
 from tests.support.encoders import tiny_encoders
+from tests.support.servers import serving
 from tests.support.toy import convert_toy, read_counter, toy_episode, toy_source
 
 TASKS = ["wipe the table", "open the drawer", "fold a towel", "", "pour 2 cups", ""]
@@ -128,7 +129,7 @@ def test_another_robots_plain_dataset_is_searched_and_left_as_it_was(large, mode
     assert {read_counter(image) - recordings.WRIST for image in match.clip} == {*recordings.rows_of(2)}
 
 
-def test_an_episode_with_damaged_or_absent_video_is_searched_without_it(models, tmp_path, caplog):
+def test_an_episode_with_damaged_or_absent_video_is_searched_without_it(models, tmp_path):
     plain = recordings.recording(tmp_path / "plain", "v2.1")
     *_, damaged, absent = sorted(plain.rglob("*.mp4"))
     damaged.write_bytes(b"damaged")
@@ -227,3 +228,17 @@ def test_a_models_own_code_is_not_run(large, models, tmp_path):
     with pytest.raises(OptionError, match="Cannot load the model"):
         search(large, text="wipe", **models | {"text_model": folder})
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_window_does_not_win_by_having_little_to_compare(large, models, tmp_path):
+    plain = recordings.recording(tmp_path / "plain", "v2.1", cameras=())
+    recordings.edit(plain / "meta/tasks.jsonl", lambda rows: [row | {"task": ""} for row in rows])
+    results = search([plain, large], like=0, like_from=large, top=20, **models)["results"]
+    assert [match["dataset"] for match in results] == [str(large)] * 5 + [str(plain)] * 4
+
+
+def test_a_dataset_on_a_server_gives_the_same_results(large, models, monkeypatch):
+    with serving(large.parent, monkeypatch) as server:
+        found = search(f"{server.url}/{large.name}", like=1, workers=1, **models)
+        assert read_counter(found["results"][0].clip[0]) // 7919 == episodes(found)[0]
+    assert episodes(found) == episodes(search(large, like=1, workers=1, **models))

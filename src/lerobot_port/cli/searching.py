@@ -40,6 +40,6 @@ def search(found: lerobot_port.SearchResult, **_: object) -> None:
         [f"{n['score']:.3f}", n["dataset"], n["episode"], f"{n['start']}-{n['stop'] - 1}", " ".join(n["task"].split())]
         for n in results
     ]
-    print_table(rows, header=["score", "dataset", "episode", "steps", "task"], most=20)
+    print_table(rows, header=["score", "dataset", "episode", "steps", "task"], spare=2 if len(rows) > 10 else None)
     for path in filter(None, (found["out"], found["report"])):
         say(f"Wrote {path}.")

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from lerobot_port.documents import read_json
 from lerobot_port.episode import Array
 from lerobot_port.errors import OptionError
 from lerobot_port.files import Json, PathLike, json_sha256
+from lerobot_port.remote.hub_client import prepare_hub_client
 
 IMAGE_MODEL = "google/siglip2-base-patch16-224"
 TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -57,10 +59,13 @@ class Encoder:
         from huggingface_hub import snapshot_download
         from huggingface_hub.utils import httpx
 
+        if not find_spec("transformers"):
+            library("transformers")  # This explains the extra, before a long download.
         remedy = f"Give a folder or a name on the Hub, such as {IMAGE_MODEL} for images or {TEXT_MODEL} for text."
         if (folder := Path(name).expanduser()).is_dir():
             name = folder = folder.resolve()
         else:
+            prepare_hub_client()
             try:
                 folder = Path(snapshot_download(str(name), allow_patterns=list(_FILES)))
             except (OSError, ValueError, httpx.HTTPError) as error:
@@ -142,6 +147,8 @@ def _first_line(error: Exception) -> str:
 @lru_cache(maxsize=6)
 def _load(encoder: Encoder, kind: str) -> Any:
     torch, transformers = library("torch"), library("transformers")
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()  # or it lists the weights that it does not need
     transformers.logging.disable_progress_bar()
     options = {"trust_remote_code": False, "local_files_only": True}
     try:
@@ -156,3 +163,5 @@ def _load(encoder: Encoder, kind: str) -> Any:
     except Exception as error:  # Each of the libraries beneath has errors of its own.
         problem = f"Cannot load the model {encoder.name}: {_first_line(error)}"
         raise OptionError(problem, "Download it again, or choose a model that needs no code of its own.") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)

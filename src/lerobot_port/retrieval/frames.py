@@ -1,7 +1,8 @@
 """The pass over the video. Each unit of episodes leaves a part with its frames' vectors, so a rerun resumes."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -107,21 +108,24 @@ def encode_units(
     dataset: Dataset, units: Sequence[FrameUnit], encoder: Encoder, period: float, executor: str, workers: int | None
 ) -> Path:
     """Run the units that have no part yet, and return the folder of the parts."""
-    with cache_folder("search-frames", [dataset.id, encoder.id]) as folder:
+    with cache_folder("search-frames", [dataset.id, encoder.id, period]) as folder:
         if not (missing := [*{unit.part: unit for unit in units if not (folder / unit.part).exists()}.values()]):
             return folder
         encode, _ = partial(_encode_unit, dataset, encoder, period, folder), encoder.image_size
-        results: Iterator[int | Exception]
+        results: Generator[int | Exception, None, None]
         if executor == "ray":
             tasks = [(0, unit) for unit in missing]
             results = (result for _, result in executors.run_tasks_on_ray([encode], tasks, workers, gpu=True))
         elif has_gpu() or min(workers or available_cores(), len(missing)) == 1:
-            results = map(encode, missing)
+            results = (encode(unit) for unit in missing)
         else:
             encoder.load()  # The workers share its memory.
             results = (result for _, result in run_tasks(partial(_on_one_thread, encode), missing, workers))
         total, left = (sum(unit.frames for unit in each) for each in (units, missing))
-        with progress_bar(f"Indexing {Path(dataset.name).name}", total, "frames", total - left) as bar:
+        with (
+            closing(results),
+            progress_bar(f"Indexing {Path(dataset.name).name}", total, "frames", total - left) as bar,
+        ):
             for result in results:
                 if isinstance(result, Exception):
                     raise result

@@ -15,6 +15,8 @@ from lerobot_port.retrieval.windows import WEIGHTS, Aspects, Moments, WindowedDa
 if TYPE_CHECKING:
     from lerobot_port.retrieval.heads import PredictiveHeads
 
+_LACKING = 0.25
+
 
 @dataclass(frozen=True, eq=False)
 class ScoredSpans:
@@ -65,19 +67,23 @@ class FrozenGallery(Gallery):
 
     def _vectors(self, at: Moments) -> Array:
         aspects = self.source.aspects(at)
-        return np.hstack([np.zeros((len(at), 1), np.float32), *(aspects[name] for name in self.widths)])
+        return np.hstack([aspects[name] for name in self.widths] or [np.zeros((len(at), 1), np.float32)])
 
     def query(self, aspects: Aspects) -> Array | None:
-        """Return vectors whose product with a window's is the weighted mean cosine of the aspects that both have."""
-        shared = {name: WEIGHTS[name] for name in self.widths if name in aspects and aspects[name].any()}
-        if not shared:
+        """Return vectors whose product with a window's is the weighted mean cosine of the aspects that both have.
+
+        One that only the query has counts a little against, or the less a window had, the more easily it would win.
+        """
+        asked = {name for name, vectors in aspects.items() if vectors.any()}
+        if not (shared := {name: WEIGHTS[name] for name in self.widths if name in asked}):
             return None
-        count, total = len(aspects[next(iter(shared))]), sum(shared.values())
-        blocks = (
+        lacking = sum(WEIGHTS[name] for name in (asked | {"motion"} if "pace" in asked else asked) - {*shared})
+        count, total = len(aspects[next(iter(shared))]), sum(shared.values()) + _LACKING * lacking
+        blocks = [
             aspects[name] * (shared[name] / total) if name in shared else np.zeros((count, width))
             for name, width in self.widths.items()
-        )
-        return np.hstack([np.zeros((count, 1)), *blocks], dtype=np.float32)
+        ]
+        return np.hstack(blocks, dtype=np.float32)
 
 
 def future_galleries(sources: Sequence[WindowedDataset]) -> tuple["PredictiveHeads", list[Gallery]]:

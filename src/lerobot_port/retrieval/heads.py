@@ -22,6 +22,7 @@ Inputs = Mapping[str, Array]
 _COMPONENTS = 48  # The frozen vectors are whitened and cut to this, or the heads learn a small dataset by heart.
 _HIDDEN, _WIDTH = 256, 128
 _PAIRS, _STEPS = 128, 1500
+_CHUNK = 1024
 _MOMENTS = 30_000  # of each source that are trained on
 _TEMPERATURE, _DROPPED = 0.07, 0.1
 
@@ -120,11 +121,12 @@ def train_heads(
         heads = PredictiveHeads(sources, {name: _whitening(np.concatenate(own)) for name, own in frozen.items() if own})
         pools = []
         for number, at in enumerate(moments):
-            pieces = [heads.reduced(inputs(number, slice(n, n + 1024)), number) for n in range(0, len(at), 1024)]
             pools.append(pool := dict[str, Tensor]())
-            for start, piece in zip(range(0, len(at), 1024), pieces, strict=True):
-                for name, values in piece.items():
-                    pool.setdefault(name, torch.zeros(len(at), *values.shape[1:]))[start : start + 1024] = values
+            for rows in (slice(start, start + _CHUNK) for start in range(0, len(at), _CHUNK)):
+                for name, values in heads.reduced(inputs(number, rows), number).items():
+                    if name not in pool:
+                        pool[name] = torch.zeros(len(at), *values.shape[1:])
+                    pool[name][rows] = values
         _fit(heads, pools, moments, [source.fps for source in sources], random)
     return heads
 

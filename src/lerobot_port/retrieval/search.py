@@ -15,7 +15,7 @@ from lerobot_port.dataset.images import resized
 from lerobot_port.dataset.locating import locate, repo_id_of
 from lerobot_port.dataset.selection import EpisodeFilter, plain_wording
 from lerobot_port.episode import Array
-from lerobot_port.errors import OptionError
+from lerobot_port.errors import OptionError, PortError
 from lerobot_port.files import PathLike, absolute, write_json
 from lerobot_port.retrieval.encoders import IMAGE_MODEL, TEXT_MODEL, library
 from lerobot_port.retrieval.frames import encode_video
@@ -290,4 +290,10 @@ def _write(results: Sequence[Match], out: PathLike, workers: int | None) -> str:
     with tempfile.TemporaryDirectory() as folder:
         write_json(file := Path(folder) / "results.json", {"results": results})
         datasets = list(dict.fromkeys(match["dataset"] for match in results))
-        return select(datasets, out, episodes=str(file), workers=workers)["out"]
+        try:
+            return select(datasets, out, episodes=str(file), workers=workers)["out"]
+        except PortError as error:
+            if "--" not in error.remedy:
+                raise
+            remedy = "Save the results as JSON and give that file to `select` as its episodes; it has more options."
+            raise type(error)(error.problem, remedy) from error
