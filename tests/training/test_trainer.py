@@ -133,9 +133,30 @@ def test_a_checkpoint_holds_no_home_path_and_resumes_in_its_own_folder(delta, tm
     assert [path.name for path in files if b"MARKER" in path.read_bytes()] == []
 
 
+def test_a_bucket_trains_and_resumes_as_its_local_copy_does(delta, tmp_path, monkeypatch):
+    local, _ = train(dataset_repo_id=delta.root, steps=2, save_checkpoint="false", output_dir=tmp_path / "local")
+    name = f"{delta.root.parent.name}/{delta.root.name}"
+    source = {"dataset_repo_id": name, "dataset_repo_type": "bucket"} if NEWER else {"dataset_repo_id": f"s3://{name}"}
+    with serving(delta.root.parents[1], monkeypatch):
+        (first,), _ = train(steps=1, output_dir=tmp_path / "run", **source)
+        folder = tmp_path / "run/checkpoints/last/pretrained_model"
+        (second,), _ = train({}, config_path=folder, resume="true", steps=2, save_checkpoint="false")
+    for ours, theirs in zip((first, second), local, strict=True):
+        assert all(torch.equal(ours[key], theirs[key]) for key in ("index", "action", "observation.images.front"))
+
+
+def test_a_checkpoint_of_a_recipe_with_a_remote_source_holds_no_login(delta, tmp_path, monkeypatch):
+    with serving(delta.root.parent, monkeypatch) as server:
+        url = f"{server.url.replace('//', '//ada:MARKER@')}/{delta.root.name}?token=MARKER"
+        recipe = write_recipe(tmp_path, {"far": (delta, {"path": url}), "near": delta})
+        train(dataset_repo_id=recipe, steps=1, output_dir=tmp_path / "run")
+    files = [path for path in (tmp_path / "run").rglob("*") if path.is_file()]
+    assert files and [path.name for path in files if b"MARKER" in path.read_bytes()] == []
+
+
 def test_a_checkpoint_of_a_stream_holds_no_login(delta, tmp_path, monkeypatch):
     with serving(delta.root.parent, monkeypatch) as server:
-        url = f"{server.url.replace('//', '//ada:MARKER@')}/{delta.root.name}?signature=MARKER"
+        url = f"{server.url.replace('//', '//ada:MARKER@')}/{delta.root.name}?token=MARKER"
         train(dataset_repo_id=url, dataset_streaming="true", steps=1, output_dir=tmp_path / "run")
     assert [path.name for path in tmp_path.rglob("*") if path.is_file() and b"MARKER" in path.read_bytes()] == []
 

@@ -54,7 +54,7 @@ LEROBOTS = [
 TESTED = [
     *("resume", "batch_size", "eval_steps", "max_eval_samples", "rename_map", "sample_weighting.*"),
     *(f"dataset.{name}" for name in ("repo_id", "root", "streaming", "eval_split", "use_imagenet_stats")),
-    "dataset.exclude_episodes",
+    *("dataset.exclude_episodes", "dataset.repo_type"),
 ]
 TOGETHER = {
     "seed": 3,

@@ -325,7 +325,7 @@ def _fitting_recipe(cfg: Any, plan: LoadPlan, named: bool, earlier: Pretraining)
 
 
 def _source(chosen: Any) -> str:
-    in_bucket = getattr(chosen, "repo_type", None) == "bucket"
+    in_bucket = getattr(chosen, "repo_type", None) == "bucket" and "://" not in chosen.repo_id
     return str(chosen.root or (f"hf://buckets/{chosen.repo_id}" if in_bucket else chosen.repo_id))
 
 
