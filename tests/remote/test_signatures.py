@@ -49,6 +49,7 @@ def account(tmp_path_factory):
         patch.setattr(settings, "INITIAL_NO_AUTH_ACTION_COUNT", 0)
         patch.setenv("AWS_ENDPOINT_URL", url)
         patch.setenv("AWS_CONFIG_FILE", str(config))
+        patch.setattr("lerobot_port.remote.web.FIRST_WAIT_S", 0)
         patch.setenv("no_proxy", "127.0.0.1")
         yield folder, keys["reader"]
     server.stop()

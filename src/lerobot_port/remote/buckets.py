@@ -22,7 +22,7 @@ from .credentials import AwsCredentials, GoogleCredentials, unusable
 from .location import Absent, Denied, Entry, Location
 from .settings import endpoint_in, setting
 from .stores import Address, WebStore, discard, not_a_listing
-from .web import network, retrying
+from .web import Interrupted, network, retrying
 
 # S3 accepts a signature for 15 minutes, and both libraries renew credentials that have less than 225 s left.
 _SIGNATURE_S = 180
@@ -97,6 +97,11 @@ class _Bucket(WebStore):
             except Denied as error:
                 refusals.insert(0, error)
                 continue
+            except Interrupted as error:
+                is_new = location.host not in self.readable and location.host not in self.listable
+                if is_new and str(error) == "HTTP 500":  # some servers fail on a request that is not signed
+                    self._signs[location.host] = True
+                raise
             if (status := answer[1].status) not in _REFUSED:
                 self._signs[location.host] = signed
                 return answer
