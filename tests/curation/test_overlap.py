@@ -213,15 +213,16 @@ def test_the_real_bridge_sample_leaks_from_train_to_val(samples, tmp_path):
     assert [(each["a"], each["b"]) for each in json.loads(result.stdout)["clusters"]] == same
 
 
-def test_a_read_only_dataset_is_compared_and_its_audit_says_how_to_copy_it(tmp_path, monkeypatch):
+def test_a_read_only_dataset_is_compared_and_its_promotion_says_how_to_copy_it(tmp_path, monkeypatch):
     ours, shared = (toy_dataset(tmp_path / name, lengths=[20, 20], seed=seed) for seed, name in enumerate(["a", "b c"]))
     # Permissions do not bind root, as whom CI runs.
     monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK or path != shared.root / "receipts")
     assert lerobot_port.overlap(ours.root, shared.root)["status"] == "pass"
     assert (ours.has_receipt(REPORT), shared.has_receipt(REPORT)) == (True, False)
-    for command in (lerobot_port.audit, lerobot_port.promote):
-        with pytest.raises(OutputError, match="read-only") as refusal:
-            command(shared.root)
+    assert "read-only" in lerobot_port.audit(shared.root)["not_checked"][0]
+    assert not shared.has_receipt("action_representation_card")
+    with pytest.raises(OutputError, match="read-only") as refusal:
+        lerobot_port.promote(shared.root)
     monkeypatch.chdir(tmp_path)
     assert CliRunner().invoke(commands, shlex.split(refusal.value.remedy.split("`")[1])[1:]).exit_code == 0
-    assert lerobot_port.audit("COPY")["status"] == "pass"
+    assert lerobot_port.audit("COPY")["action_representation_card"]["status"] == "pass"

@@ -122,7 +122,7 @@ def audit(
         for name, found in findings.items():
             opened.add_receipt(name, found)
     elif given.has_receipt():
-        result["not_checked"] = [f"No receipt is stored {'under --spec' if spec else 'in a read-only dataset'}."]
+        result["not_checked"] = [f"No receipt is stored {'under another spec' if spec else 'in a read-only dataset'}."]
     elif isinstance(opened, DescribedDataset):
         result["not_checked"] = [f"The files are not compared with hashes. Their meaning is from {opened.spec.id}."]
         for episode, why in episode_faults(opened, np.array(sample.episodes)).items():

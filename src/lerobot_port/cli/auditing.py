@@ -77,7 +77,7 @@ def audit(result: lerobot_port.AuditResult, dataset: Path, **_: object) -> None:
 def _print_health(health: Json) -> None:
     say(f"Health: {health['status']}. {health['summary']}")
     rows = [(each["severity"], each["check"], some(each["episodes"], 3), each["detail"]) for each in health["findings"]]
-    print_table(rows, 2, header=("", "check", "episodes", "what"), most=4)
+    print_table(rows, 2, header=("", "check", "episodes", "what"), spare=12)
     if health["remedy"]:
         say(health["remedy"])
     if skipped := health["not_run"]:
@@ -113,7 +113,8 @@ def _print_embodiment(receipt: Json, dataset: Path) -> None:
     say(f"\n{receipt['source']} against {receipt['target']['title']}: {receipt['status']}.")
     replay = receipt["replay"]
     rows = [row for row in receipt["rows"] if row["status"] != "pass" or verbose()]
-    _print_checks([*rows, {"name": "replay"} | replay], dataset)
+    rows = sorted([{"name": "replay"} | replay, *rows], key=lambda row: row["status"] == "missing")
+    print_table(((row["name"], f"{row['status']}: {naming(row['reason'], dataset)}") for row in rows), 2, spare=4)
     if rejections := replay.get("rejections"):
         say("Rejected steps: " + ", ".join(f"{n:,} {reason}" for reason, n in replay["rejected_by_reason"].items()))
     if rejections and verbose():

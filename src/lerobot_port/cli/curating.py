@@ -50,7 +50,7 @@ def _wrote(summary: lerobot_port.DatasetSummary) -> None:
 )
 @click.option("--exclude", metavar="LIST", multiple=True, callback=_joined, help="Not these.")
 @click.option("--task", metavar="TEXT", multiple=True, help="Only if an instruction contains this, in any case.")
-@click.option("--outcome", type=one_of("success", "failure", "unknown"), multiple=True)
+@click.option("--outcome", type=one_of("success", "failure", "unknown"), multiple=True, help="Only with this outcome.")
 @click.option("--without-flag", "without_flags", metavar="FLAG", multiple=True, help="Such as blank_instruction.")
 @click.option("--min-length", type=click.IntRange(min=1), multiple=True, help="In frames.")
 @click.option("--max-length", type=click.IntRange(min=1), multiple=True, help="In frames.")
@@ -90,7 +90,7 @@ def select(summary: lerobot_port.SelectResult, **_: object) -> None:
     show_default=True,
     help="What stays on one side. A cluster of duplicates always does.",
 )
-@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
+@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True, help="The seed of the draw.")
 @deriving_options
 def split(summary: lerobot_port.SplitResult, **_: object) -> None:
     """Divide a dataset into OUT/train, OUT/val and so on, with no recording on two sides.

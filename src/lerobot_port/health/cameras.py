@@ -15,12 +15,12 @@ from lerobot_port.video.decode import PIXEL_FORMAT, plane
 from lerobot_port.video.packets import Footage
 from lerobot_port.video.sampling import thumbnail
 
-CUT_FLOOR = 0.08
+CUT_FLOOR = 0.05
 """Two images that differ by less than this share of their contrast show one scene."""
-STILL_FLOOR = 0.1
+STILL_FLOOR = 0.15
 """A camera may miss this share of the robot's motion."""
 _DARK = 28  # In video, black is a luma of 16.
-_SAME_MEAN, _SAME_MOST = 0.6, 4  # Images that differ by no more grey levels are one image, encoded twice.
+_SAME_MEAN, _SAME_MOST = 1.0, 8  # Images that differ by no more grey levels are one image, encoded twice.
 
 
 def camera_fields(count: int) -> Fields:

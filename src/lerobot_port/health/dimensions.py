@@ -77,6 +77,16 @@ class Dimensions:
     def gripper(self) -> Array:
         return np.array([each.is_gripper for each in self.each], bool)
 
+    def seen_by(self, camera: str) -> Array:
+        """Return the state's values whose motion a camera must show. A left or right one may show only that arm."""
+        measured = self.arm & ~self.commanded
+        side = re.search("left|right", camera.lower())
+        if not side or measured.sum() < 12:
+            return np.asarray(measured)
+        named = np.array([side[0] in f"{each.part.side} {each.name}".lower() for each in self.each]) & measured
+        first = np.cumsum(measured) <= measured.sum() / 2
+        return np.asarray(named if named.any() else measured & (first == (side[0] == "left")))
+
     def of_quantity(self, *quantities: str) -> Array:
         return np.array([each.part.quantity in quantities for each in self.each], bool)
 
@@ -116,7 +126,9 @@ class Dimensions:
                 padded = np.pad(size, ((2, 2), (0, 0)))
                 abrupt = size > 4 * np.minimum.reduce([padded[n : n + len(size)] for n in (0, 1, 3, 4)])
                 turn = (np.abs(size / (2 * np.pi) - 1) < 0.08) | (np.abs(size / 360 - 1) < 0.08)
-                flipped = (large & abrupt & (turn | (np.abs(before + after) < 0.12 * size))).any(axis=1)
+                crossed = np.pad(before * after < 0, ((0, 0), (1, 1)))  # A rotation's values flip together.
+                mirrored = (np.abs(before + after) < 0.12 * size) & (crossed[:, :-2] | crossed[:, 2:])
+                flipped = (large & abrupt & (turn | mirrored)).any(axis=1)
                 changes[np.ix_(flipped, own)] = 0
         for first, part in self._rotations:  # Near a singularity, angles change far more than the orientation does.
             own = slice(first, first + part.stop - part.start)

@@ -172,6 +172,8 @@ def _not_run(scan: HealthScan, records: Array) -> Iterator[SkippedCheck]:
     if not records["gripper_fit"].any():
         why = "The gripper is never worked." if pairing.grippers else "No gripper is both commanded and measured."
         reasons["reversed_gripper"] = why
+    elif not all(pair.certain for pair in pairing.grippers):
+        reasons["reversed_gripper"] = "No spec says which way the gripper opens, so episodes are only compared."
     if not scan.pauses:
         reasons["idle"] = "No action or state moves."
     if unseen := [key for key in dataset.cameras if key not in scan.cameras and not dataset.features[key].is_depth]:

@@ -90,7 +90,7 @@ class MotionJudge:
         records, dimensions, pairing = self.records, self.scan.dimensions, self.scan.pairing
         hold, rows = records["hold"], records["rows"][:, None]
         long = (hold >= np.maximum(8, 0.15 * rows)) & ~(self.frozen | self.silent)[:, None]
-        stuck, fits = np.zeros(hold.shape, bool), self._usual("pair_fit")
+        stuck, fits = np.zeros(hold.shape, bool), self._usual("pair_fit", 0.7)
         for pair, fit in zip(pairing.arm, fits, strict=True):
             if pair.certain or fit > 0.8:
                 for place in (pair.command, pair.state):
@@ -101,9 +101,11 @@ class MotionJudge:
         # A value that hardly ever repeats has no reason to, unless it is a command of no motion.
         restless = (self._usual("hold") <= np.maximum(2, 0.03 * self._usual("rows"))) & (self._usual("travel") > 0)
         resting = dimensions.commanded & records["hold_zero"]
+        excused = np.zeros(hold.shape, bool)
         for pair in pairing.arm:
             restless[[pair.command, pair.state]] &= not pair.certain or pair.rate
-        stuck |= restless & ~dimensions.commanded & (hold > 0.25 * rows)
+            excused[:, pair.state] = records["hold_partner"][:, pair.state] < 0.05 * self.scales[pair.state]
+        stuck |= restless & ~dimensions.commanded & (hold > 0.25 * rows) & ~excused
         unused = self.constant & (usual(self.constant, self.sound, 0.5) == 0) & dimensions.arm
         stuck |= dimensions.commanded & restless & ~resting & (hold > 0.5 * rows)
         stuck |= unused & dimensions.commanded & ~resting & (self._usual("changing") > 0.3) & ~self._targets
@@ -133,7 +135,10 @@ class MotionJudge:
         records, dimensions = self.records, self.scan.dimensions
         smooth = ~dimensions.commanded | self._targets
         # A speed may change at once, so it has jumped only if it leaves the usual range.
-        least = np.maximum(np.where(smooth, 0.2, 2.5) * self.scales, 5 * self._usual("fast", 0.6))
+        fast = self._usual("fast", 0.6)
+        least = np.maximum(
+            np.where(smooth, np.clip(8 * fast, 0.2 * self.scales, 0.4 * self.scales), 2 * self.scales), 3 * fast
+        )
         stepwise = (records["changing"] < 0.2) & (self._usual("changing") < 0.2)
         judged = dimensions.arm & ~stepwise & (self.scales > 1e-9)
         for pair in self.scan.pairing.grippers:
@@ -158,15 +163,19 @@ class MotionJudge:
         active &= ~self.frozen & ~self.silent
         among, certain = self.sound & active, np.array([pair.certain for pair in pairs])
         good = usual(fit, among, 0.7)
-        adrift = fit < max(good - max(0.3, 5 * (good - usual(fit, among))), 0.35 * certain.any())
+        adrift = fit < max(good - max(0.35, 3 * (good - usual(fit, among))), 0.35 * certain.any())
         gain = np.log(np.maximum(moved, 1e-6) / np.maximum(commanded, 1e-6))
         adrift |= (np.abs(gain - usual(gain, among)) > np.log(3)) & (among.sum() > 2)
         yield HealthVerdict("not_following", PROBLEM, "The motion is not the commanded one", active & adrift)
-        turning = self.scan.dimensions.of_quantity("rotation")[[pair.state for pair in pairs]]
-        sure = certain | (usual(records["pair_fit"], among) > 0.8) & ~turning
+        turning = np.array([pair.turn for pair in pairs])
+        sure = certain | (usual(records["pair_fit"], among, 0.6) > 0.8) & ~turning
         against = (records["pair_fit"] < -0.6) & (efforts.min(axis=1) > 0.25) & sure & (active & ~adrift)[:, None]
-        detail = "The robot moves against {}"
-        yield HealthVerdict("not_following", PROBLEM, detail, against, [each[pair.command] for pair in pairs])
+        # Where nothing is named a gripper, the last command of unknown meaning most often is one.
+        last = self.scan.dimensions.commanded.sum() - 1
+        grips = np.array([pair.command == last and each[last].part.quantity == "unknown" for pair in pairs])
+        for check, own in (("not_following", ~grips), ("reversed_gripper", grips)):
+            commands = [each[pair.command] for pair in pairs]
+            yield HealthVerdict(check, PROBLEM, "The robot moves against {}", against & own, commands)
         yield from self._lags(curves, lag, active & ~adrift, among & ~adrift)
 
     def _lags(self, curves: Array, lag: Array, judged: Array, among: Array) -> Verdicts:

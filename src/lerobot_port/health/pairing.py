@@ -22,6 +22,7 @@ class CommandPair:
     rate: bool  # The command is a change or a speed, and not a target.
     sign: int  # It is 1 if they rise together, -1 if not, and 0 if the episodes must tell.
     certain: bool  # The meaning says that they belong together, whatever the episodes show.
+    turn: bool = False  # It is, or may be, a rotation, whose command and measurement are often about different axes.
     weight: float = 1.0  # It brings the command's motion to the size of the state's, and `unit` that to about 1.
     unit: float = 1.0
 
@@ -65,20 +66,25 @@ def _correlations(
 
     Its shape is (2, commands, states). The second array is the usual size of each value's motion, in both readings.
     """
-    lags = range(-reach // span * span, reach + 1, span)
-    totals, sizes = np.zeros((2, len(lags), len(commands), len(states))), []
-    counts = np.zeros((2, 1, len(commands), len(states)))
-    for values, changes in sample:
-        readings = np.stack([summed(changes, span), summed(values[:-1], span)])
-        x, y = np.stack([_unit_length(own[:, commands]) for own in readings]), _unit_length(readings[0][:, states])
-        counts[:, 0] += x.any(axis=1)[:, :, None] & y.any(axis=0)
-        sizes.append(readings.std(axis=1))
-        for place, lag in enumerate(lags):
-            if (shared := len(y) - abs(lag)) > len(y) / 2:
-                totals[:, place] += x[:, max(-lag, 0) :][:, :shared].mT @ y[max(lag, 0) :][:shared]
-    means = totals / np.maximum(counts, 1)
-    best = np.abs(means).max(axis=3).sum(axis=2).argmax(axis=1)
-    return means[[0, 1], best], np.quantile(sizes, 0.75, axis=0)
+    readings = [np.stack([summed(changes, span), summed(values[:-1], span)]) for values, changes in sample]
+    units = [
+        (np.stack([_unit_length(own[:, commands]) for own in each]), _unit_length(each[0][:, states]))
+        for each in readings
+    ]
+
+    def at(lag: int) -> Array:
+        """Return the median over the episodes in which both values move, so that a faulty few do not count."""
+        found = np.array(
+            [x[:, max(-lag, 0) : len(y) - max(lag, 0)].mT @ y[max(lag, 0) : len(y) - max(-lag, 0)] for x, y in units]
+        )
+        ranked = np.sort(np.where(found != 0, found, np.inf), axis=0)
+        middle = np.take_along_axis(ranked, np.count_nonzero(found, axis=0, keepdims=True) // 2 % len(found), axis=0)
+        return np.nan_to_num(middle[0], posinf=0)
+
+    most = min(reach, min(len(y) for _, y in units) // 2) // span * span
+    found = np.array([at(lag) for lag in range(-most, most + 1, span)])
+    best = np.abs(found).max(axis=3).sum(axis=2).argmax(axis=0)
+    return found[best, [0, 1]], np.quantile([each.std(axis=1) for each in readings], 0.75, axis=0)
 
 
 def _stated_partner(dimensions: Dimensions, command: Dimension) -> int | None:
@@ -118,7 +124,8 @@ def _arm_pairs(
     moving = spread > 0.05 * spread.max(initial=0)
     alike = _alike(rows, facing, facing + width)
     targets = alike[moving].sum() >= max(2, moving.sum() / 2) and (centre > 0.3 * spread)[alike].any()
-    pairs = []
+    followed = facing[found[1, np.searchsorted(commands, facing), np.searchsorted(states, facing + width)] > 0.8]
+    pairs, usual = [], dimensions.scales(sizes[0])
     for row, place in enumerate(commands.tolist()):
         part, strengths = each[place].part, np.abs(found[:, row])
         state, rate = _stated_partner(dimensions, each[place]), part.mode in RATES
@@ -127,6 +134,10 @@ def _arm_pairs(
             reached = not command[0] or measured.min() <= command[0] <= measured.max()
             silent = not np.ptp(measured) or (not np.ptp(command) and reached)
             state = place + width if alike[facing == place][0] or silent else None
+        elif state is None and part.quantity == UNKNOWN and place in facing[:3] and place not in followed:
+            # Where the other values are changes of the state, place by place, so is one that never varies.
+            silent = not np.ptp(rows[:, place]) or not np.ptp(rows[:, place + width])
+            state, rate = place + width if silent and len(followed) >= 2 and followed.max() > place else None, True
         sign, certain = 1, state is not None
         if state is None:
             fitting = [UNKNOWN in (part.quantity, q := each[n].part.quantity) or q == part.quantity for n in states]
@@ -136,9 +147,12 @@ def _arm_pairs(
                 continue
             reading, column = np.unravel_index(margins.argmax(), margins.shape)
             state, rate, sign = int(states[column]), bool(reading), int(np.sign(found[reading, row, column]))
-        size = dimensions.scales(sizes[0])[state]
+            if targets and state == place + width and not rate and sign < 0 and len(np.unique(rows[:, place])) > 2:
+                sign, certain = 1, True  # Among targets, one that goes the other way is reversed.
+        turn = part.quantity == "rotation" or (part.quantity == UNKNOWN and rate and place % 7 >= 3)
+        size = usual[state] * (4 if turn else 1)
         weight = sizes[0, state] / sizes[int(rate), place] if rate and sizes[1, place] else 1.0
-        pairs.append(CommandPair(place, state, rate, sign, certain, weight if certain or rate else 1.0, 1 / size))
+        pairs.append(CommandPair(place, state, rate, sign, certain, turn, weight, 1 / size))
     return pairs
 
 

@@ -110,7 +110,7 @@ class HealthScan:
         record["task"], record["blank"] = columns["task_index"][0], not texts
         record["junk"] = bool(texts) and all(map(is_junk, texts))
         progress = self._measure_motion(record, episode, columns) if len(self.dimensions) else None
-        progress = np.linspace(0, 1, length) if progress is None else progress
+        progress = progress or [np.linspace(0, 1, length)] * len(self.cameras)
         count, lumas = _FRAMES if len(dataset) <= _MANY_EPISODES else _FEWER_FRAMES, {}
         for place, camera in enumerate(self.cameras):
             if np.all(columns.get(names.validity_column(camera), True)):
@@ -119,15 +119,15 @@ class HealthScan:
                         glimpses = Glimpses.of_cells(dataset, camera, columns[camera])
                     else:
                         glimpses = Glimpses.of_video(dataset, camera, episode)
-                    lumas[camera] = measure_camera(record, place, glimpses, count, progress)
+                    lumas[camera] = measure_camera(record, place, glimpses, count, progress[place])
                 except DatasetError:
                     record["unreadable"][1 + place] = True
         if not record["not_finite"]:
             found = fingerprint(columns.get(names.STATE), columns.get(names.ACTION), lumas, None)
             record["fingerprint"][: len(found)] = np.frombuffer(found, np.uint8)
 
-    def _measure_motion(self, record: Any, episode: int, columns: Columns) -> Array | None:
-        """Return the share of the robot's motion that is done at each step, if that is known."""
+    def _measure_motion(self, record: Any, episode: int, columns: Columns) -> list[Array] | None:
+        """Return, for each camera, the share of the robot's motion that it should have shown by each step."""
         dimensions, length = self.dimensions, len(columns["task_index"])
         values, steps = dimensions.values(columns)
         record["not_finite"] = not np.isfinite(values).all()
@@ -140,13 +140,16 @@ class HealthScan:
             if len(pauses):
                 first, end = pauses[np.diff(pauses).argmax()]
                 record["idle"], record["pause"], record["pause_at"] = np.sum(~kept), end - first, first
-        measured = dimensions.arm & ~dimensions.commanded
-        if not measured.any() or len(values) < 2:
-            return None
         # Whole stretches are compared, so that a still sensor's noise does not add up to motion.
-        marks = np.unique(np.linspace(0, len(steps) - 1, 32).astype(int))
-        done = np.cumsum(np.linalg.norm(np.diff(paths[marks][:, measured], axis=0, prepend=0), axis=1))
-        return np.asarray(np.interp(np.arange(length), steps[marks], done / max(done[-1], 1e-20)))
+        marks = np.linspace(0, len(steps) - 1, 32).astype(int)
+        moves, measured = np.diff(paths[marks], axis=0, prepend=0) ** 2, dimensions.seen_by("")
+        if not (whole := np.sqrt(moves @ measured).sum()):
+            return None
+        return [np.interp(range(length), steps[marks], np.sqrt(moves @ own).cumsum() / whole) for own in self._shown]
+
+    @cached_property
+    def _shown(self) -> list[Array]:
+        return [*map(self.dimensions.seen_by, self.cameras)]
 
 
 def visible_cameras(dataset: Dataset, wanted: Collection[str] | None) -> list[str]:

@@ -78,7 +78,7 @@ def _leaps(record: Any, sizes: Array, steps: Array, settling: int) -> None:
     for shift in (0, 1, 2, 4, 5, 6):
         near = padded[shift : shift + count]
         largest, second = np.maximum(largest, near), np.maximum(second, np.minimum(largest, near))
-    abrupt = sizes * (sizes > 4 * second)
+    abrupt = sizes * (sizes > 3 * second)
     record["first_leap"], abrupt[:settling] = abrupt[:settling].max(axis=0), 0
     record["leap"], record["leap_at"] = abrupt.max(axis=0), steps[abrupt.argmax(axis=0) + 1]
 
@@ -119,6 +119,9 @@ def _following(record: Any, pairing: Pairing, values: Array, changes: Array) -> 
     shifted = sliding_window_view(np.pad(y, ((reach, reach), (0, 0))), len(x), axis=0)
     products = np.einsum("lpt,pt->lp", shifted, np.ascontiguousarray(x.T))
     sizes = np.sqrt([np.vecdot(x.T, x.T), np.vecdot(y.T, y.T)])
-    fit = products.sum(axis=1) / max(sizes[0] @ sizes[1], 1e-20)
-    record["fit"], record["effort"] = fit, sizes / np.sqrt(len(x))
+    # A value that this episode uses far more than most do must not outweigh the others.
+    effort = sizes / np.sqrt(len(x))
+    excess = np.maximum(effort.max(axis=0), 1)
+    products, sizes = products / excess**2, sizes / excess
+    record["fit"], record["effort"] = products.sum(axis=1) / max(sizes[0] @ sizes[1], 1e-20), effort / excess
     record["pair_fit"] = products[np.abs(products).sum(axis=1).argmax()] / np.maximum(sizes[0] * sizes[1], 1e-20)

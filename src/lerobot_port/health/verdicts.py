@@ -42,13 +42,15 @@ def judge_cameras(scan: HealthScan, records: Array, sound: Array) -> Iterator[He
     absent = ~records["seen"] & ~records["unreadable"][:, 1:] & records["fingerprint"][:, :1].astype(bool)
     yield HealthVerdict("black_camera", NOTE, "{} is marked as absent, so training can mask it", absent, cameras)
     # A camera on an arm that waits for the other, or one that the robot often leaves, is still in most episodes.
+    travel = records["travel"] @ scan.dimensions.seen_by("")
+    still = still * (travel >= 0.2 * usual(travel, sound))[:, None]
     habitual = usual(still, sound, 0.4) * (len(records) > 2)
-    frozen = (still > 0.95) | records["stalled"] & (still > STILL_FLOOR + 2 * habitual)
+    frozen = (still > 0.95) | (still > np.where(records["stalled"], STILL_FLOOR, 0.5) + 2 * habitual)
     detail = "{} shows one image while the robot moves"
     yield HealthVerdict("frozen_camera", PROBLEM, detail, frozen, cameras, records["still_at"])
     yield HealthVerdict("frozen_camera", NOTE, detail, ~frozen & (still > 0.2), cameras, records["still_at"])
     inside = (cut_at > 1) & (cut_at < lengths - 1)
-    sure = inside & ((cut > 0.3) | (np.count_nonzero(cut, axis=1) > 1)[:, None] & (cut > 0))
+    sure = inside & ((cut > 0.18) | (np.count_nonzero(cut, axis=1) > 1)[:, None] & (cut > 0))
     yield HealthVerdict("scene_cut", PROBLEM, "{} cuts to another scene", sure, cameras, cut_at)
     yield HealthVerdict("scene_cut", NOTE, "{} changes abruptly", inside & ~sure & (cut > 0), cameras, cut_at)
     detail = "The first or last frame of {} is of another scene"
@@ -77,11 +79,11 @@ def judge_lengths(scan: HealthScan, records: Array, sound: Array) -> Iterator[He
         if len(own) >= 5 and sound[own].sum() >= 5:
             expected[own] = np.median(lengths[own[sound[own]]])
     excess = (lengths - expected) * (sound.sum() >= 3)
-    odd = np.abs(excess) > 4 * 1.48 * usual(np.abs(excess), sound)
+    odd = np.abs(excess) > 7 * usual(np.abs(excess), sound, 0.3)  # That is about 2.7 standard deviations.
     short, long = odd & (excess < np.log(0.4)) | (scan.dataset.lengths == 0), odd & (excess > np.log(3))
     yield HealthVerdict("odd_length", PROBLEM, "The episode is under 0.4 times the usual length", short)
     yield HealthVerdict("odd_length", PROBLEM, "The episode is over 3 times the usual length", long)
-    noted = (odd & (np.abs(excess) > np.log(1.6)) | (scan.dataset.lengths < 3)) & ~short & ~long
+    noted = (odd & (np.abs(excess) > np.log(1.8)) | (scan.dataset.lengths < 3)) & ~short & ~long
     yield HealthVerdict("odd_length", NOTE, "The episode is unusually short or long", noted)
 
 

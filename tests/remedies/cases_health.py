@@ -1,0 +1,21 @@
+"""The suggestions of the health checks."""
+
+from pathlib import Path
+
+from benchmarks import faults
+from tests.health.test_health import plant
+from tests.remedies.desk import Case
+
+
+def planted(fault, episodes):
+    return lambda desk: plant(Path("my recordings"), fault, episodes)
+
+
+CASES = {
+    "some unhealthy episodes": Case(
+        "audit 'my recordings'", before=[planted(faults.zero_commands, [1])], about="--healthy", then="audit OUT1"
+    ),
+    "no healthy episode": Case(
+        "audit 'my recordings'", before=[planted(faults.zero_commands, range(6))], about="report"
+    ),
+}
