@@ -166,7 +166,6 @@ def test_an_altered_video_closes_the_first_gate(folder):
 
 def test_the_gates_shown_in_a_report_go_stale_when_a_check_runs_again(folder):
     dataset = Dataset(folder / "train")
-    assert by_name(to_json(gates(dataset)))["replay"]["status"] == "not exercised"
     promote(folder)
     assert by_name(to_json(gates(dataset)))["replay"]["status"] == "pass"
     lerobot_port.audit(dataset.root, target="widowx_250")

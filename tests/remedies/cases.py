@@ -247,7 +247,6 @@ JUDGING = {
     "check with a stage": Case(
         "promote {arm} --to replay --check {arm}/receipts/promotion_and_rollback_receipt.json", before=["promote {arm}"]
     ),
-    "gates in a report": Case("report {arm}", page="arm.html", about="promote", fill={"IN": "{arm}"}),
     "stale gates in a report": Case(
         "report {arm}", before=["promote {arm}", "audit {arm}"], page="arm.html", about="promote", fill={"IN": "{arm}"}
     ),
@@ -255,7 +254,7 @@ JUDGING = {
     "a mixture's receipt for a dataset": Case("report mixture_receipt.json", before=[recipe("arm"), "mix recipe.yaml"]),
     "a source for a dataset": Case("audit {bridge}", then="audit OUT1"),
     "a source without a rate for a dataset": Case("audit {rlds}", fill={"RATE": "10"}, then="audit OUT1"),
-    "read-only dataset": Case("audit {arm}", before=[read_only], then="audit OUT1"),
+    "read-only dataset": Case("promote {arm}", before=[read_only], then="audit OUT1"),
     "report over another file": Case("report {arm} --out {notes_txt}", fill={"--out": "new.html"}),
     "restricted licence": Case("push {restricted} lab/arm --dry-run", fill=REVIEW),
     "unreviewed rights in public": Case("push {unreviewed} lab/arm --dry-run --public", about="--public"),

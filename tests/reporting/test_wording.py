@@ -91,3 +91,8 @@ def test_later_checks_appear_and_gates_only_after_promote(tmp_path):
         shutil.copy(ours / f"receipts/{name}.json", other / "receipts")
     page = page_of(other, tmp_path)
     assert 'id="representation"' not in page and 'id="gates"' not in page
+
+
+def test_a_recognised_dataset_without_receipts_has_its_specs_meaning(samples, tmp_path):
+    meaning = words(page_of(samples / "lerobot/bridge-v3.0", tmp_path, episodes=[0]), "meaning")
+    assert "the opening of the gripper" in meaning and "Evidence" in meaning

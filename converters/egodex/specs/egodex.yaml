@@ -30,6 +30,7 @@ states:
       left_wrist_position: &point
         field: transforms/leftHand
         indices: [3, 7, 11]
+        names: [x, y, z]
         quantity: {value: position, evidence: derived, source: loader}
         mode: &absolute {value: absolute, evidence: derived, source: loader}
         unit: {value: m, evidence: derived, source: paper}
@@ -44,6 +45,7 @@ states:
       left_wrist_rotation: &rotation
         field: transforms/leftHand
         indices: [0, 4, 8, 1, 5, 9]
+        names: [r11, r21, r31, r12, r22, r32]
         quantity: {value: rotation, evidence: derived, source: loader}
         mode: *absolute
         unit: {value: none, evidence: derived, source: loader}

@@ -42,7 +42,7 @@ class Catalogue:
     numbers: list[int]
     lengths: list[int]
     task_numbers: list[int]  # Each episode's place in `tasks`.
-    tasks: list[str]  # An episode's instructions lie on separate lines. Without any, its text is empty.
+    tasks: list[str]  # A bar parts an episode's instructions. Without any, its text is empty.
     distinct_tasks: int
     groups: list[EpisodeGroup]
 
@@ -51,7 +51,7 @@ class Catalogue:
         dataset, readable = playback.dataset, np.flatnonzero(playback.readable)
         instructions = _instructions(dataset, playback.readable)
         places: dict[str, int] = {}
-        task_numbers = [places.setdefault("\n".join(own), len(places)) for own in instructions]
+        task_numbers = [places.setdefault(" | ".join(own), len(places)) for own in instructions]
         groups = [*_finding_groups(dataset, findings), *_flag_groups(dataset), *_outcome_groups(dataset, readable)]
         distinct = len({task for own in instructions for task in own})
         return cls(dataset.numbers.tolist(), dataset.lengths.tolist(), task_numbers, list(places), distinct, groups)

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from lerobot_port.audits.receipts import PROMOTION
+from lerobot_port.dataset.described import DescribedDataset
 from lerobot_port.dataset.flags import KNOWN
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.trusted import column_statistics
@@ -42,7 +43,7 @@ def dataset_contents(
     showings = [] if episodes is None else _named(own, episodes)
     best = enumerate((matches or [])[:MAX_EMBEDDED], 1)
     showings = [Showing(match.episode, f"match {rank}", match.start, match.source) for rank, match in best] + showings
-    health = examine(dataset)
+    health = examine(dataset.base if isinstance(dataset, DescribedDataset) else dataset)  # as `audit` does
     catalogue = Catalogue.of(own, health.findings)
     showings = showings or worst_and_typical(own, catalogue)
     embedded = [] if served else sorted({(showing.source, showing.episode) for showing in showings})

@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from lerobot_port.dataset.locating import address_of
-from lerobot_port.dataset.pieces import joined
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.documents import from_json, read_json
 from lerobot_port.errors import OptionError
 from lerobot_port.files import PathLike
 from lerobot_port.remote.location import Location
-from lerobot_port.reporting.playback import Playback
+from lerobot_port.reporting.playback import Playback, open_dataset
 
 _SEARCH_AGAIN = "Give the results of a search of these datasets, as it prints them in JSON."
 
@@ -50,7 +49,7 @@ def shown_matches(
         location = address_of(result.dataset)
         source = sources.setdefault(_place(location), len(playbacks))
         if source == len(playbacks):
-            playbacks.append(Playback(joined(Dataset(location))))
+            playbacks.append(Playback(open_dataset(location)))
         dataset, row = playbacks[source].dataset, playbacks[source].find(result.episode)
         if row is None or not 0 <= result.start < dataset.lengths[row]:
             raise OptionError(f"{dataset} has no step {result.start} of episode {result.episode}.", _SEARCH_AGAIN)

@@ -5,11 +5,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from lerobot_port import names
+from lerobot_port.dataset.described import DescribedDataset
+from lerobot_port.dataset.pieces import joined
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.recognition import camera_features
 from lerobot_port.episode import Array
 from lerobot_port.errors import DatasetError
 from lerobot_port.files import Json
+from lerobot_port.health.examine import with_meaning
+from lerobot_port.meaning.spec import UNKNOWN
+from lerobot_port.remote.location import Location
 from lerobot_port.reporting import traces
 from lerobot_port.reporting.previews import Mosaic, data_url
 from lerobot_port.reporting.wording import meanings_with_axes
@@ -31,6 +36,14 @@ class PlayedEpisode:
     mosaic: Mosaic | None = None
     video: str = ""  # a URL
     trouble: str = ""  # why the video or the plots are absent
+
+
+def open_dataset(location: Location) -> Dataset:
+    """Open a dataset. One without receipts takes the meaning of a spec that recognises it, if that changes no value."""
+    dataset = joined(Dataset(location))
+    meant = with_meaning(dataset, None)
+    known = any(part.quantity != UNKNOWN for part in meant.semantics(names.ACTION).parts)
+    return meant if known and isinstance(meant, DescribedDataset) and meant.as_stored else dataset
 
 
 class Playback:

@@ -9,13 +9,11 @@ from typing import TypedDict
 
 from lerobot_port.dataset.integrity import check_files
 from lerobot_port.dataset.locating import address_of
-from lerobot_port.dataset.pieces import joined
-from lerobot_port.dataset.reader import Dataset
 from lerobot_port.errors import RESTORE, DatasetError, OptionError, OutputError
 from lerobot_port.files import PathLike, write_text
 from lerobot_port.reporting.contents import dataset_contents
 from lerobot_port.reporting.matches import last_name, shown_matches
-from lerobot_port.reporting.playback import Playback
+from lerobot_port.reporting.playback import Playback, open_dataset
 from lerobot_port.reporting.server import ReportServer
 from lerobot_port.reporting.templates import template
 from lerobot_port.training.missing import names_a_recipe
@@ -67,7 +65,7 @@ def report(
         if serve or episodes is not None or results is not None:
             raise OptionError("The report of a recipe plays no episodes.", "Ask for the report of one of its datasets.")
         return _report_mixture(dataset, out)
-    opened = joined(Dataset(address_of(dataset)))
+    opened = open_dataset(address_of(dataset))
     path = None if serve else _destination(last_name(opened), out, opened.root)
     if opened.has_receipt():
         check_files(opened, hashed=["data", "meta", "receipts"])

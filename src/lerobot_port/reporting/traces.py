@@ -36,7 +36,9 @@ class Plot:
         if self.state is not None:
             state = _dimension(columns[STATE], self.state)
             series |= {"change": np.diff(state, append=np.nan)} if self.state_as_change else {"state": state}
-        return {"title": self.title, "unit": self.unit, "series": {k: _numbers(v) for k, v in series.items()}}
+        vector = "state" if self.action is None else "action"
+        title = f"{vector} {self.title}" if self.title.isdecimal() else self.title
+        return {"title": title, "unit": self.unit, "series": {k: _numbers(v) for k, v in series.items()}}
 
 
 def plots(meanings: Mapping[str, Sequence[DescribedPart]]) -> list[Plot]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from lerobot_port.dataset.described import DescribedDataset
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.files import Json
 from lerobot_port.meaning.spec import MIXED, UNKNOWN
@@ -121,6 +122,11 @@ def sentence(part: VectorPart) -> str:
 def meanings_with_axes(dataset: Dataset, statistics: Json) -> dict[str, list[DescribedPart]]:
     """Describe the action and the state. A dimension that is only numbered is named for its axis, if that is known."""
     described = meanings(dataset, statistics)
+    if isinstance(dataset, DescribedDataset):  # It has no receipts, and its spec has the evidence.
+        claims = dataset.mapping.claims()
+        for key, parts in described.items():
+            own = [{c.claim: c for c in claims if (c.feature, c.part) == (key, each.part.name)} for each in parts]
+            parts[:] = [each._replace(evidence=evidence) for each, evidence in zip(parts, own, strict=True)]
     for part, dimensions, _ in (each for parts in described.values() for each in parts):
         axes = _AXES.get(part.rotation if part.quantity == "rotation" else part.quantity, ())
         if [each.name for each in dimensions] == [f"{part.name}_{number}" for number in range(len(axes))]:

@@ -9,7 +9,10 @@ function drawCameras(screen, video, { cameras, columns, tile_width: width, tile_
     return element("button", label, canvases[place], element("span", {}, name));
   });
   for (const button of buttons) {
-    button.onclick = () => button.setAttribute("aria-pressed", button.getAttribute("aria-pressed") === "false");
+    button.onclick = () => {
+      button.setAttribute("aria-pressed", button.getAttribute("aria-pressed") === "false");
+      button.scrollIntoView({ block: "nearest" });
+    };
   }
   screen.onkeydown = (event) => {
     if (event.key === "Escape") find("[aria-pressed=true]", screen)?.click();
