@@ -21,7 +21,7 @@ from .web import NETWORK_FAULTS, get, network
 SERVED = (200, 206, 416)  # the last says that the file ends before the range
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_REDIRECTS = 20
-_MOST_ADDRESSES = 1 << 15
+_MOST_ADDRESSES = 1 << 13
 
 
 @dataclass(frozen=True, slots=True)

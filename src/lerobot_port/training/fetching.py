@@ -6,7 +6,6 @@ import secrets
 import shutil
 import weakref
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future
 from dataclasses import astuple, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -18,10 +17,9 @@ from lerobot_port.dataset.versions import remote_versions
 from lerobot_port.episode import Array
 from lerobot_port.remote.location import Location
 from lerobot_port.remote.partial import PartialFile, changed
-from lerobot_port.remote.ranges import Fetched, fetch_ranges
 from lerobot_port.training.plan import LoadPlan
 from lerobot_port.training.tables import Column, Vocabularies, as_float32, flattened, supplied_columns, unflattened
-from lerobot_port.training.videos import locate_packets
+from lerobot_port.training.videos import PacketRequests, locate_packets
 from lerobot_port.video.mp4 import PACKETS, StreamFormat
 from lerobot_port.video.packets import Footage
 
@@ -104,18 +102,18 @@ class RemoteFiles:
         starts, columns = _rows(self._rows_path(episode))
         return starts[episode], columns
 
-    def footage(self, episode: int, camera: str, steps: Array) -> Footage:
-        """Ask for the packets of these steps. Decoding waits for them."""
+    def footage(self, episode: int, requests: PacketRequests, camera: str, steps: Array) -> Footage:
+        """Add the packets of these steps to `requests`. Decoding waits for them."""
         files = self._dataset.files(camera)
         number = int(files.number[episode])
         index = _index(path := self._index_path(camera, number), self._dataset.location, files.paths[number])
         location, format, packets, version = index
         footage = Footage(location, format, packets, int(files.first[episode]), lambda start, stop: b"")
         spans = footage.spans(steps)
-        futures: list[Future[Fetched]] = fetch_ranges([(location, *span) for span in spans])
+        first = requests.add(location, spans)
 
         def read(start: int, stop: int) -> bytes:
-            fetched = next(each for span, each in zip(spans, futures, strict=True) if start < span[1]).result()
+            fetched = requests.answers[next(n for n, span in enumerate(spans, first) if start < span[1])].result()
             if (fetched.size, fetched.stamp) != version:
                 Path(path).unlink(missing_ok=True)
                 _index.cache_clear()

@@ -19,13 +19,14 @@ from lerobot_port.training.batches import BatchImages, Sample
 from lerobot_port.training.plan import LoadedCamera, LoadPlan
 from lerobot_port.training.sampler import Sampler, shuffle_windows
 from lerobot_port.training.tables import Column, Tables
-from lerobot_port.training.videos import IndexedVideo
+from lerobot_port.training.videos import IndexedVideo, PacketRequests
 from lerobot_port.video.packets import Footage
 
 if TYPE_CHECKING:
     from lerobot_port.training.fetching import RemoteFiles
 
 _FETCHES_AT_ONCE = 128
+_REQUESTS_AT_ONCE = 24
 _ITERATED_AT_ONCE = 64
 
 
@@ -73,7 +74,7 @@ class LocalFiles:
     def rows(self, episode: int) -> tuple[int, dict[str, Column]]:
         return int(self._tables.starts[episode]), self._columns
 
-    def footage(self, episode: int, camera: str, steps: Array) -> Footage:
+    def footage(self, episode: int, requests: PacketRequests, camera: str, steps: Array) -> Footage:
         return self._videos[camera].footage(episode)
 
 
@@ -93,10 +94,12 @@ def begin_samples(draws: Sequence[Draw]) -> list[BegunSample]:
         wanted.setdefault(draw.source, []).append(draw.episode)
     fetches = [fetch for source, episodes in wanted.items() for fetch in source._files.missing(episodes)]
     list(read_ahead(operator.call, fetches, min(len(fetches), _FETCHES_AT_ONCE)))
-    begun = []
+    begun, requests = [], PacketRequests()
     for source, episode, step, number in draws:
-        footage = partial(source._files.footage, episode)
+        footage = partial(source._files.footage, episode, requests)
         begun.append(source._assembler.begin(episode, step, *source._files.rows(episode), footage, number))
+        requests.send(_REQUESTS_AT_ONCE)
+    requests.send()
     return begun
 
 

@@ -1,9 +1,10 @@
 """One camera's footage, from a cached index for random access, or fetched by episode for streaming."""
 
 import hashlib
+from concurrent.futures import Future
 from dataclasses import astuple
 from functools import partial
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
@@ -14,8 +15,31 @@ from lerobot_port.dataset.versions import local_versions
 from lerobot_port.documents import read_json
 from lerobot_port.episode import Array
 from lerobot_port.files import atomic, write_json
+from lerobot_port.remote.location import Location
 from lerobot_port.video.mp4 import PACKETS, StreamFormat, read_packets
 from lerobot_port.video.packets import Footage, read_file
+
+if TYPE_CHECKING:
+    from lerobot_port.remote.ranges import Fetched
+
+
+class PacketRequests:
+    """The byte ranges that a batch needs of remote videos. Sending many together spares the network's thread."""
+
+    def __init__(self) -> None:
+        self._reads: list[tuple[Location, int, int]] = []
+        self.answers: list[Future[Fetched]] = []
+
+    def add(self, location: Location, spans: list[tuple[int, int]]) -> int:
+        """Return where their answers will begin."""
+        self._reads += [(location, *span) for span in spans]
+        return len(self._reads) - len(spans)
+
+    def send(self, least: int = 1) -> None:
+        if len(self._reads) - len(self.answers) >= least:
+            from lerobot_port.remote.ranges import fetch_ranges
+
+            self.answers += fetch_ranges(self._reads[len(self.answers) :])
 
 
 class IndexedVideo:
