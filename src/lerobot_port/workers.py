@@ -123,7 +123,7 @@ class _Worker(Generic[Task]):
 
     def new_steps(self) -> int:
         known, self.steps = self.steps, self._shared.value
-        return self.steps - known
+        return int(self.steps - known)
 
     def hear(self) -> tuple[str, Any]:
         try:

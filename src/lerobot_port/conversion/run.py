@@ -141,7 +141,7 @@ class ConversionRun:
                 keep_additions(self.out / CARD, Dataset(previous), Dataset(staging))
             staging.rename(ready)
         publish(ready, self.out)
-        discard(self.folder)
+        discard(self.folder, workers)
 
     def _retire(self, previous: Path) -> None:
         shutil.copytree(self.out / "receipts", previous / "receipts", dirs_exist_ok=True)

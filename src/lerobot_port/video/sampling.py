@@ -51,7 +51,8 @@ def _cells(size: int) -> Array:
 def _small_thumbnails(frames: Sequence[av.VideoFrame]) -> Array:
     """Return what `thumbnail` gives for each frame. The sums are whole numbers, which float32 holds exactly."""
     lumas = np.array([plane(frame, 0) for frame in frames], np.float32)
-    sums = _cells(lumas.shape[1]).T @ lumas @ _cells(lumas.shape[2])
+    count, height, width = lumas.shape
+    sums = _cells(height).T @ (lumas.reshape(-1, width) @ _cells(width)).reshape(count, height, -1)
     return np.asarray((sums.astype(np.uint16) + 8) >> 4, np.uint8)
 
 
@@ -82,7 +83,7 @@ class PixelSampler:
     def __init__(self, length: int, pixels: int, key_steps: Sequence[int], seen: Sequence[int] = ()) -> None:
         steps = (seen if isinstance(seen, range) else tuple(seen)) or range(length)
         self._each, self._slots, self._key_steps = _schedule(steps, pixels, tuple(key_steps))
-        self._yuv = np.empty((3, len(self._slots) * self._each), np.uint8)
+        self._yuv: Array = np.empty((3, len(self._slots) * self._each), np.uint8)
         self._codes: list[Array] = []  # of depth
         self._held: dict[int, av.VideoFrame] = {}
         self._thumbnails: dict[int, Array] = {}

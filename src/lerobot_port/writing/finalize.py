@@ -54,10 +54,10 @@ def finalize(
     uses: Counter[tuple[str, str]] = Counter()  # of each format by each camera
     kinds = Counter((tuple(entry.record.cameras), tuple(entry.record.formats)) for entry in entries)
     for (own_cameras, own_formats), count in kinds.items():
-        for camera, format in zip(own_cameras, own_formats, strict=True):
-            formats.setdefault(camera, format)
-            live[camera] += count
-            uses[camera, format] += count
+        for key, format in zip(own_cameras, own_formats, strict=True):
+            formats.setdefault(key, format)
+            live[key] += count
+            uses[key, format] += count
     texts = dict.fromkeys(task for entry in entries for task in entry.record.tasks)
     tasks = {task: number for number, task in enumerate(texts)}
     # A finished dataset's camera stays in all that is derived from it, so that its subsets have the same features.

@@ -116,9 +116,10 @@ def _row_groups(blueprint: Blueprint, files: Iterator[tuple[FileGroup, TableSumm
 def write_episodes(path: Path, blueprint: Blueprint, files: Iterator[tuple[FileGroup, TableSummary]]) -> None:
     """Write one file, since LeRobot's merge mishandles several. Rows are written as they come: it can be gigabytes."""
     first = next(tables := _row_groups(blueprint, files))
+    options = {"write_statistics": False, "use_dictionary": ["tasks.list.element"]}  # Other values seldom repeat.
     with (
         atomic(path) as draft,
-        pq.ParquetWriter(draft, first.schema, write_statistics=False) as file,
+        pq.ParquetWriter(draft, first.schema, **options) as file,
     ):
         for table in chain([first], tables):
             file.write_table(table)

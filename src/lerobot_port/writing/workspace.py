@@ -15,9 +15,12 @@ from lerobot_port import names
 from lerobot_port.errors import OptionError, OutputError
 from lerobot_port.files import PathLike, absolute
 from lerobot_port.redaction import is_url
+from lerobot_port.resources import default_workers
+from lerobot_port.workers import run_tasks
 
 _CLUTTER = (".DS_Store", "lost+found", names.WORK)
 _PROTECTED = ("data", "videos", "images", "meta", "scores", "readme.md", names.WORK)
+_FILES_FOR_A_WORKER = 1000
 CONVERTED = "converted"
 """Beside the folder that `new_folder` yields, this one holds what is converted of inputs without receipts."""
 
@@ -117,13 +120,21 @@ def locked(out: Path, rank: int | None = None) -> Iterator[Path]:
                         out.rmdir()  # This succeeds only if the run wrote nothing.
 
 
-def discard(folder: Path) -> None:
+def discard(folder: Path, workers: int | None = 1) -> None:
     """Delete a folder of the work area so that, if this is interrupted, no half of it is left under its name."""
     trash = folder.with_name("trash")
     shutil.rmtree(trash, ignore_errors=True)
     if folder.exists():
         folder.rename(trash)
+        inside = list(trash.glob("*/*")) if workers != 1 else []
+        if (shares := min(len(inside) // _FILES_FOR_A_WORKER, workers or default_workers())) > 1:
+            list(run_tasks(_delete, [[*map(str, inside[first::shares])] for first in range(shares)], shares))
         shutil.rmtree(trash)
+
+
+def _delete(paths: list[str]) -> None:
+    for path in map(Path, paths):
+        (shutil.rmtree if path.is_dir() else os.unlink)(path)
 
 
 def publish(staging: Path, out: Path) -> None:
