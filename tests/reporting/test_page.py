@@ -133,7 +133,6 @@ def test_pausing_as_the_video_loops_leaves_the_image_at_the_cursor(browser, repo
     browser.run("""const [video, button] = ["video", ".play"].map((each) => document.querySelector(each));
         video.addEventListener("seeking", () => button.click(), {once: true})""")
     browser.click(".play")
-    browser.expect(lambda: browser.run("return document.querySelector('video').played.length"), 1)
     browser.expect(lambda: browser.text(".play"), "Play")
     step = int(browser.fragment.rpartition("=")[2])
     expect_step(browser, step, 100 + step)

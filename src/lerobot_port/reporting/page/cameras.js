@@ -6,7 +6,8 @@ function drawCameras(screen, video, { cameras, columns, tile_width: width, tile_
   const canvases = names.map(() => element("canvas", { role: "img", width, height }));
   const buttons = names.map((name, place) => {
     const label = { type: "button", "aria-pressed": false, "aria-label": `Enlarge ${name}` };
-    return element("button", label, canvases[place], element("span", {}, name));
+    const words = name.split(/(?<=[_.])/).flatMap((word) => [word, element("wbr")]);
+    return element("button", label, canvases[place], element("span", {}, ...words));
   });
   for (const button of buttons) {
     button.onclick = () => {
