@@ -1,4 +1,8 @@
-"""Changing a policy's first and last layers, so that it takes and gives one robot's vectors and not a mixture's."""
+"""Changing a policy's first and last layers, so that it takes and gives one robot's vectors and not a mixture's.
+
+That undoes a mixture's padding, an arm's side and the robot's id. Where an action's values move, diffusion and SmolVLA
+draw from the same distribution as before, but not the same action for one seed.
+"""
 
 from collections.abc import Sequence
 

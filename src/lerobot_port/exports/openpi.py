@@ -50,7 +50,11 @@ class Chunking:
 
 
 def norm_stats(kept: KeptRows, chunking: Chunking) -> tuple[Json, Json, list[str]]:
-    """Return the file's content, its settings, and notes for the user. It describes the rows of the v2.1 export."""
+    """Return the file's content, its settings, and notes for the user. It describes the rows of the v2.1 export.
+
+    A chunk that runs past its episode repeats the last action, as LeRobot's loader does. The state's statistics cover
+    every row, even where the chunks are a sample.
+    """
     dataset = kept.dataset
     require_columns(dataset, "openpi", names.ACTION, names.STATE)
     share = min(1.0, chunking.max_frames / kept.frames)

@@ -1,4 +1,16 @@
-"""An RLDS dataset, as TFDS reads it for OpenVLA and Octo: one record for each run of valid steps."""
+"""An RLDS dataset, as TFDS reads it for OpenVLA and Octo: one record for each run of valid steps.
+
+The export holds NAME/1.0.0/, with the one split `train`. A record has these keys:
+
+- `steps/action` and `steps/observation/state` are the stored values, as float32. Other numeric `observation.*`
+  columns lie beside the state.
+- `steps/observation/CAMERA` is a JPEG file at the stored size. An absent camera is black, and depth is left out.
+- `steps/valid/...` is the validity of the action, and of each camera that has one.
+- `steps/language_instruction` is the task. `language_instruction_2` and so on are other wordings, or empty.
+- `steps/is_first` and `is_last` mark the record's ends, and `discount` is 1. The last step has a real action.
+- `steps/is_terminal` and `reward` are 1 on the last kept step of a success. A `next.reward` column replaces the reward.
+- `episode_metadata/` has `origin_episode_index` and `origin_frame_index`, and `success` if every outcome is known.
+"""
 
 import io
 import re

@@ -1,4 +1,7 @@
-"""LeRobotDataset v2.1: one table and one video file per episode."""
+"""LeRobotDataset v2.1: one table and one video file per episode.
+
+LeRobot before 0.4 pools its statistics from meta/episodes_stats.jsonl, so that is measured on the exported rows.
+"""
 
 import json
 from collections.abc import Iterable, Mapping

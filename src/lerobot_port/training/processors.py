@@ -183,7 +183,10 @@ class UnnormalizeStep(_SourceStep):
 
 
 def choose_source(source: str, *pipelines: Any) -> None:
-    """Make loaded pre- and postprocessors take one source's cameras and state, and give its units."""
+    """Make loaded pre- and postprocessors take one source's cameras and state, and give its units.
+
+    A checkpoint whose normalizers.json has no `cameras` takes the recipe's camera slots and size instead.
+    """
     for step in (step for pipeline in pipelines for step in pipeline.steps):
         if isinstance(step, _SourceStep):
             pick(step.normalizers, source)
