@@ -1,4 +1,9 @@
-"""Holding out a share of the episodes, so that no recording lies on both sides, within a source or across them."""
+"""Holding out a share of the episodes, so that no recording lies on both sides, within a source or across them.
+
+A source with one recording gives none. A dataset without receipts is fingerprinted first. The held-out side has the
+training side's statistics and no `image_transforms`. A recipe's `seed` chooses the episodes, and its receipt lists
+them.
+"""
 
 from collections import Counter
 from collections.abc import Sequence

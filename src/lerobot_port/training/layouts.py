@@ -20,7 +20,11 @@ _FILE = "policy_layout.json"
 
 @dataclass(frozen=True)
 class PolicyLayout:
-    """A policy's state is a source's, padded with zeros to `state`, and then a one-hot vector over `robots`."""
+    """A policy's state is a source's, padded with zeros to `state`, and then a one-hot vector over `robots`.
+
+    A robot that the policy has not seen gets only zeros in that vector. With `state: none` the vector, or else a single
+    0, is the whole state, since LeRobot's policies all read one.
+    """
 
     action: int
     state: int

@@ -71,15 +71,19 @@ def load(
 
     With only LeRobot's arguments, the samples are those of `LeRobotDataset`. docs/training.md says more.
 
+    Images in the tables are a camera like any other. Arrays of 8-bit colour are a column, unless `cameras` names them.
+    Depth is float32 of shape (1, height, width); it is not transformed, and is resized by the nearest pixel. A language
+    column is a list of dicts. An action or a state that is stored in pieces also comes joined, as `convert` joins it.
+
     Args:
         source: a folder, a Hub repo id, a URL (read where it lies), a recipe's file or a shipped recipe's name.
         root: for a repo id, the folder that already holds it; for a recipe, the folder that its paths start from.
         revision: a repo's branch, tag or commit. The default is the tag of its newest LeRobot format.
         spec, space, actions, action_field, hand, pinch, frame: as in `convert`. The action and state are computed
             from the dataset where it lies, with no copy.
-        episodes: the `episode_index` values to read.
+        episodes: the `episode_index` values to read. Of a repo, only the chosen episodes and cameras are downloaded.
         delta_timestamps, image_transforms, return_uint8, depth_output_unit: as in `LeRobotDataset`.
-        cameras, columns: the only ones to read.
+        cameras, columns: the only ones to read. `cameras=[]` needs no video. The index columns and `task` always come.
         scores: names in the dataset's `scores/`, whose numbers come as `scores.NAME.COLUMN`; NaN where there is none.
         outcomes, flags, without_flags: keep episodes with one of the outcomes, all of `flags` and none of the others.
         valid_only: skip rows with an invalid action or no live camera, and pad over invalid actions in a window.

@@ -1,4 +1,7 @@
-"""A policy's loss without the dimensions that a sample's robot lacks, and by source."""
+"""A policy's loss without the dimensions that a sample's robot lacks, and by source.
+
+A sample's loss is the mean over its real dimensions. The losses by source leave out ACT's KL term and padded steps.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

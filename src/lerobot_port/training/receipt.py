@@ -1,4 +1,8 @@
-"""The receipt of a mixture, which says what it draws from each source."""
+"""The receipt of a mixture, which says what it draws from each source.
+
+It also holds the recipe, the accepted differences and the strictest rights of the sources. `effective_samples` is 1 /
+Σp², the number of equally likely samples that would be as varied.
+"""
 
 from dataclasses import asdict, dataclass, replace
 

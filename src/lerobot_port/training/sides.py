@@ -1,4 +1,8 @@
-"""Where a one-armed source's values lie in the vectors of a two-armed mixture, which hold left and then right."""
+"""Where a one-armed source's values lie in the vectors of a two-armed mixture, which hold left and then right.
+
+An arm is compared only with the arms on its side, and has its own statistics. Its source's normaliser takes a policy's
+two-armed output, and returns the one-armed action or command.
+"""
 
 import copy
 from collections.abc import Mapping, Sequence
