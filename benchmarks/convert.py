@@ -28,7 +28,7 @@ def picture_quality(src: Path, fps: float | None, roots: Sequence[Path]) -> tupl
     """Mean PSNR in dB and SSIM of RGB frames against the source's, over the same seeded frames of live cameras."""
     plan, rng = peers.plan_of(src, fps), np.random.default_rng(0)
     written = [(dataset, number) for dataset in map(Dataset, roots) for number in range(len(dataset))]
-    share = _FRAMES_COMPARED / sum(dataset.lengths[number] * len(plan.pictures) for dataset, number in written)
+    share = _FRAMES_COMPARED / sum(dataset.lengths[number] * len(plan.images) for dataset, number in written)
     scores = []
     for episode, (dataset, number) in zip(peers.episodes(plan), written, strict=True):
         for camera, frames in episode.cameras.items():

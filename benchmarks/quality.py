@@ -4,7 +4,7 @@ python -m benchmarks.quality --samples ../shared/samples
 
 Each cell is our PSNR less LeRobot's in dB, our bytes over LeRobot's, and the tuning that the probe chose. A star marks
 a miss of -0.1 dB or 1.1 times. The first table's footage is scaled to each size, so above its own it is smoother than
-real images are. The second table's has its own size, and was not used in making the probe.
+real images are. The second table's has its own size, and the probe's margins were not set on it.
 """
 
 import io

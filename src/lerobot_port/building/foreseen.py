@@ -81,4 +81,5 @@ def estimated_bytes(plan: ConversionPlan, source_bytes: int) -> int:
     if not pixels:
         return source_bytes
     kept = sum(image.height * image.width for image in plan.images.values()) / pixels
-    return round(source_bytes * (kept / (1 if source.from_video else 3) + 0.01))
+    as_large = source.from_video or plan.options.video == "copy"
+    return round(source_bytes * (kept / (1 if as_large else 3) + 0.01))

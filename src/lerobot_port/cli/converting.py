@@ -79,7 +79,11 @@ space_options = option_group(
 @click.option("--rename-camera", "rename_cameras", metavar="OLD=NEW", multiple=True, help="Store it under this name.")
 @click.option("--resize", metavar="WxH", help="Scale every camera to this size.")
 @click.option("--image-fit", type=one_of("stretch", "pad", "crop"), help="How --resize fits. [default: stretch]")
-@click.option("--video", type=one_of("h264", "av1", "copy"), help="By default LeRobot video is copied, else h264.")
+@click.option(
+    "--video",
+    type=one_of("h264", "av1", "copy"),
+    help="copy keeps video or JPEG files as they are. By default LeRobot video is copied, else h264.",
+)
 @skip_frame_check_option
 @click.option("--channel-order", type=one_of("rgb", "bgr"), help="How an altered copy stores the BGR cameras.")
 @click.option("--release", is_flag=True, help="State that SRC is the published release, so that its licence applies.")

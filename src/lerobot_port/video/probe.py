@@ -37,7 +37,8 @@ _TRIED = (21, 25)  # The other quantisers are found along the line through these
 # The least gain in dB and the most bytes. They are stricter than the aim, because the clips are only a sample.
 _AIM_OF_WHOLE_FRAMES, _AIM_OF_WINDOWS = (0.15, 1.04), (0.3, 0.95)
 _WORTH_A_RUNG_DB = 0.05  # Where nothing meets the aim, a slower tuning must come this much nearer.
-_DB_PER_LOG_BYTES = 5  # It is about what more bytes buy, and serves to weigh a miss of one kind against the other.
+# What spare bytes are worth in dB, and what too many cost: less, since lost quality cannot be regained.
+_DB_PER_LOG_BYTES_SPARE, _DB_PER_LOG_BYTES_OVER = 5, 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,8 @@ def _clip(footage: ProbeFootage, number: int) -> _ProbeClip:
     """Clips of successive numbers spread evenly over time and over the image."""
     frames, length, target = footage.frames, footage.length, footage.target
     when, down, across = ((0.5 + number * step) % 1 for step in (0.618034, 0.754878, 0.569840))
-    conformed, originals = _read(frames, length, target, int(when * max(length - _CLIP_STEPS, 0)))
+    start = int(when * max(length - _CLIP_STEPS, 0)) & ~1  # LeRobot's keyframes lie at the even steps.
+    conformed, originals = _read(frames, length, target, start)
     height, width = map(min, target.stored, _WINDOW)
     top, left = int(down * (target.stored[0] - height)) & ~15, int(across * (target.stored[1] - width)) & ~15
     ours, scaler = [_window(frame, top, left, height, width) for frame in _filled(conformed)], VideoReformatter()
@@ -181,7 +183,9 @@ def best_tuning(footage: Sequence[ProbeFootage], fps: int) -> str | None:
                 fine, coarse = (_foreseen(trial, gop, length) - aim for trial in trials)
                 shares = (np.array(QUANTISERS) - _TRIED[0]) / (_TRIED[1] - _TRIED[0])
                 gain, growth = fine[:, None] + np.outer(coarse - fine, shares)
-                margins = np.minimum(gain, -growth * _DB_PER_LOG_BYTES)
+                margins = np.minimum(
+                    gain, -growth * np.where(growth > 0, _DB_PER_LOG_BYTES_OVER, _DB_PER_LOG_BYTES_SPARE)
+                )
                 tuning = tuning_of(tools, gop, QUANTISERS[margins.argmax()])
                 if margins.max() >= 0:
                     return tuning
