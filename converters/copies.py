@@ -3,8 +3,9 @@
 An archive is listed once, when the run is planned. Workers get each file's position and go straight there.
 """
 
+import io
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +17,9 @@ from lerobot_port.source import BadEpisode, Entry, Location, Reason
 from .losses import Archive, Loss
 from .records import check_size
 from .zips import ZipMember, zipped_files
+
+_LONGEST_HEADER = 16 << 10  # before a file's data; it holds the path
+_GAP_WORTH_A_REQUEST = 256 << 10
 
 
 @lru_cache(maxsize=1)
@@ -36,7 +40,7 @@ def zip_members(archive: Archive) -> dict[str, ZipMember] | Loss:
 class EpisodeCopy:
     location: Location  # of its folder or zip file
     file: Entry | ZipMember
-    opened: BinaryIO | None = None  # that zip file, if several files are read from it
+    opened: BinaryIO | None = None  # a piece of that zip file that was fetched ahead, in which `file` lies
 
     @property
     def zipped(self) -> bool:
@@ -53,6 +57,27 @@ class EpisodeCopy:
         check_size(file.packed_size, label)
         with nullcontext(self.opened) if self.opened else self.location.open() as archive:
             return file.read(archive, label)
+
+
+def fetched_together(archive: Location, members: Iterable[ZipMember], label: str) -> dict[ZipMember, EpisodeCopy]:
+    """Fetch files of a remote zip file at once, with one request for each run of neighbours."""
+    from lerobot_port.remote.ranges import fetch_ranges
+
+    def end(member: ZipMember) -> int:
+        return member.offset + _LONGEST_HEADER + member.packed_size
+
+    runs: list[list[ZipMember]] = []
+    for member in sorted(members, key=lambda member: member.offset):
+        if not runs or member.offset > end(runs[-1][-1]) + _GAP_WORTH_A_REQUEST:
+            runs.append([])
+        runs[-1].append(member)
+    check_size(sum(end(run[-1]) - run[0].offset for run in runs), label)
+    pieces = fetch_ranges([(archive, run[0].offset, end(run[-1])) for run in runs])
+    return {
+        member: EpisodeCopy(archive, member._replace(offset=member.offset - run[0].offset), piece)
+        for run, piece in zip(runs, (io.BytesIO(each.result().data) for each in pieces), strict=True)
+        for member in run
+    }
 
 
 def read_copies(copies: Sequence[EpisodeCopy], label: str, flags: set[str]) -> bytes:

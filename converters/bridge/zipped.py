@@ -15,7 +15,7 @@ import msgspec
 
 from lerobot_port.source import BadEpisode, Entry, Location
 
-from ..copies import EpisodeCopy, read_copies
+from ..copies import EpisodeCopy, fetched_together, read_copies
 from ..losses import Archive, inner_path
 from ..zips import ZipMember, zipped_files
 
@@ -96,17 +96,17 @@ class ZippedLocation(Location):
         return (self.plain.stat() if self.unpacked or not member else None) or (member and _entry(self.name, member))
 
     def read_files(self, names: Sequence[str], label: str) -> list[bytes]:
-        """Read files of this folder in the order in which they are stored, so that one request can bring them all."""
-        members, data = self.folder_at(self.path).files, {}
-        outside = self.unpacked or not members.keys() >= {*names}
-        real = {entry.name: entry for entry in self.plain.list()} if self.unpacked and len(names) > 1 else {}
-        with self.archive.open() as opened:
-            for name in sorted(names, key=lambda name: members[name].offset if name in members else 0):
-                entry = real.get(name) or ((self.plain / name).stat() if outside else None)
-                copies = [EpisodeCopy(self.plain, entry)] if entry else []
-                copies += [EpisodeCopy(self.archive, members[name], opened)] if name in members else []
-                data[name] = read_copies(copies, label, self.flags) if copies else (self.plain / name).read_bytes()
-        return [data[name] for name in names]
+        """Read files of this folder. An unpacked copy comes first."""
+        members, files = self.folder_at(self.path).files, []
+        ahead = [] if self.unpacked or self.archive.local else [members[name] for name in names if name in members]
+        fetched = fetched_together(self.archive, ahead, label) if ahead else {}
+        real = {entry.name: entry for entry in self.plain.list()} if self.unpacked else {}
+        for name in names:
+            copies = [EpisodeCopy(self.plain, real[name])] if name in real else []
+            if member := members.get(name):
+                copies.append(fetched.get(member) or EpisodeCopy(self.archive, member))
+            files.append(read_copies(copies, label, self.flags) if copies else (self.plain / name).read_bytes())
+        return files
 
     def read_bytes(self) -> bytes:
         parent = self.parent

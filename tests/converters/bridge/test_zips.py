@@ -1,6 +1,7 @@
 """Raw Bridge in zip files, with the unpacked folder and `zipfile` as the measures."""
 
 import io
+import itertools
 import random
 import shutil
 import zipfile
@@ -61,6 +62,8 @@ def test_a_zip_file_converts_to_the_bytes_of_its_unpacked_folder(unpacked, zippe
 @pytest.mark.parametrize("url", ["s3://bucket", "/bucket/demos_8_17.zip"])
 def test_a_remote_zip_file_is_read_in_place(unpacked, zipped, monkeypatch, url):
     with serving(zipped.parent, monkeypatch) as server:
+        requests = itertools.count()
+        server.fault = lambda path, headers: {3: "drop", 7: 503}.get(next(requests) % 40)
         assert seen(url if "://" in url else server.url + url) == seen(unpacked)
 
 
