@@ -1,4 +1,8 @@
-"""A dataset that lerobot-port wrote, read as a source: LeRobot's tools may have edited it, and dropped its receipts."""
+"""A dataset that lerobot-port wrote, read as a source: LeRobot's tools may have edited it, and dropped its receipts.
+
+It keeps its `semantics`, columns, failures and restrictions. The action and state that it came with become
+`source.previous.*`.
+"""
 
 from dataclasses import replace
 

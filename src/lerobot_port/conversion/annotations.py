@@ -1,4 +1,9 @@
-"""Task phases, events and outcomes: those that a source records, and those in a user's file of step ranges."""
+"""Task phases, events and outcomes: those that a source records, and those in a user's file of step ranges.
+
+A file may be YAML 1.2 or JSON of up to 64 MB with its aliases expanded, or a UTF-8 table with commas, semicolons or
+tabs. In a table, an `event` row with no name says that none happened. A range past the end of its episode stops the
+run.
+"""
 
 import csv
 import io

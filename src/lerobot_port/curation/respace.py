@@ -1,4 +1,11 @@
-"""`respace`: putting a dataset in another action space. Only its tables are written anew."""
+"""`respace`: putting a dataset in another action space. Only its tables are written anew.
+
+The new columns are computed from the `source.*` columns, so data/ and meta/ equal a fresh conversion's byte for byte.
+Both quarantine an episode that breaks a claim which only the new space relies on, such as a quaternion of length 0. The
+files after such an episode may be cut at other places, with the same rows and frames.
+
+Claims of `secondary` evidence are taken from the shipped spec, so that a correction reaches converted datasets.
+"""
 
 from collections.abc import Sequence
 from dataclasses import asdict

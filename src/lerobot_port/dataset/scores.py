@@ -1,4 +1,8 @@
-"""LeRobot's `scores/NAME.parquet`: values for some of a dataset's frames, kept beside its tables."""
+"""LeRobot's `scores/NAME.parquet`: values for some of a dataset's frames, kept beside its tables.
+
+Scores are renumbered with their episodes and keep their `repo_id`, which `push` sets to the repository's. In a merge,
+scores of one name whose columns or `info` differ are kept apart as `NAME-2`.
+"""
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping

@@ -1,4 +1,8 @@
-"""What would make LeRobot fail on, or misread, a dataset that has no receipts. No frame is decoded."""
+"""What would make LeRobot fail on, or misread, a dataset that has no receipts. No frame is decoded.
+
+That is: missing or misplaced files; wrong totals, lengths, indices, columns or shapes; timestamps that meet no frame;
+and a stored mean or deviation that is off by a quarter of a deviation.
+"""
 
 import re
 from collections.abc import Iterator

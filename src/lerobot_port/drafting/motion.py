@@ -2,6 +2,9 @@
 
 An arm that lags reaches only a share of each command. So a fit shows directions, but only a lower bound of the scale.
 A unit is suggested only where the arm moves by just what the action says in that unit.
+
+A target must stay within 30% of the state's extent. A delta must explain half of the motion's variance, or more in a
+short sample. Noise, shuffled rows and an arm at rest give no suggestion.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,9 @@
-"""Testing a state's units, rotation convention and tracked point against forward kinematics of its joints."""
+"""Testing a state's units, rotation convention and tracked point against forward kinematics of its joints.
+
+A fit must be within 5 mm and 0.03 rad, and three times better than any other hypothesis. It can show the robot, the
+units, the frame, the tracked point and the rotation convention. The offset of a tool that hardly turns looks like a
+shift of the frame.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,7 @@
-"""Letting another machine read what this one reads. The variables hold secrets, so they are never stored or logged."""
+"""Letting another machine read what this one reads. The variables hold secrets, so they are never stored or logged.
+
+Each Ray task gets them as an argument. Nodes keep their own proxies.
+"""
 
 import os
 from collections.abc import Iterator, Mapping

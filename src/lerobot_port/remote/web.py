@@ -1,4 +1,8 @@
-"""The connections of this process, and its patience. Whatever the network does ends in an answer or a SourceError."""
+"""The connections of this process, and its patience. Whatever the network does ends in an answer or a SourceError.
+
+Dropped connections, silence, cut bodies and the statuses in TRY_AGAIN are retried from the byte reached. Only attempts
+that make no progress count.
+"""
 
 import asyncio
 import atexit

@@ -1,4 +1,8 @@
-"""Plan poses that forward kinematics computes from the joints, for a source whose recorded poses reach no space."""
+"""Plan poses that forward kinematics computes from the joints, for a source whose recorded poses reach no space.
+
+The poses are in `robot_base`, with `derived` evidence, and track the point at which the embodiment's chain ends. If the
+commands are joint targets, both they and the state go through the chain.
+"""
 
 from dataclasses import replace
 

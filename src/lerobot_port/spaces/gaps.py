@@ -1,6 +1,10 @@
 """Rows that hold no reading or no command, and what stands in for them.
 
 Such rows are marked invalid, but a trainer that ignores `valid.action` imitates them, so they must be harmless.
+
+Zeros in the state count as no reading if they cannot be a pose, or if every real reading is further from them than 0.5
+rad, 0.2 m or three of the episode's largest steps. That row is invalid, and so is the one before if the actions are
+achieved. An episode is quarantined if an arm's joints are needed and are zero throughout.
 """
 
 from collections.abc import Collection, Sequence

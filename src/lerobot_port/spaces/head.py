@@ -1,4 +1,7 @@
-"""Plan the frame that `--frame head` asks for: z-up, with the head's position and heading at the episode's start."""
+"""Plan the frame that `--frame head` asks for: z-up, with the head's position and heading at the episode's start.
+
+The frame is named `head_at_start`. Its x is the level direction of the gaze, and y is left, as in a robot's base.
+"""
 
 from lerobot_port.meaning.spec import Claim, Spec, Vector
 from lerobot_port.spaces import steps

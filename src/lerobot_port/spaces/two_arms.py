@@ -1,4 +1,7 @@
-"""Two arms in one vector: left, then right, each planned as it would be alone, on channels that name its side."""
+"""Two arms in one vector: left, then right, each planned as it would be alone, on channels that name its side.
+
+Parts are named `left_position`, `right_gripper` and so on. A row is valid only if it is for both arms.
+"""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,13 @@
-"""The `eef-delta-unscaled` space: three values of translation, three of rotation and a gripper, in any units."""
+"""The `eef-delta-unscaled` space: three values of translation, three of rotation and a gripper, in any units.
+
+Deltas and velocities keep their numbers. Euler angles are put in x, y, z order where their order is known, and their
+deltas are wrapped where their unit is known. Quaternions, matrices and rotations computed from poses become extrinsic
+xyz angles in rad. A dimension that the source lacks is 0, and one of unknown meaning is refused.
+
+An action with no gripper takes the measured one of the same step. Failing that, the gripper is 1, or 0 if the spec's
+`gripper_stays` is `closed`. Achieved motion keeps the commanded gripper, if there is a usable one. A gripper known only
+by direction is made to rise as it opens, and an episode in which it leaves 0 to 1 is flagged `gripper_out_of_range`.
+"""
 
 from collections.abc import Iterable
 
