@@ -56,14 +56,14 @@ def test_a_report_measures_the_statistics_of_a_dataset_without_receipts(folder):
     table = pq.read_table(path)
     edited = pa.array([[123.0] * 7] * len(table), table["action"].type)
     pq.write_table(table.set_column(table.column_names.index("action"), "action", edited), path)
-    assert page(folder / "plain").count('<td class="number">123</td>') == 3 * 7  # the min, mean and max
+    assert page(folder / "plain").count('">123</td>') == 3 * 7  # the min, mean and max
     (folder / "plain/meta/stats.json").unlink()
-    assert '<td class="number">123</td>' in page(folder / "plain")
+    assert 'data-label="mean">123</td>' in page(folder / "plain")
 
 
 def test_a_report_names_the_cameras_that_it_does_not_show(folder):
-    toy_dataset(folder / "seven", lengths=[2], cameras=tuple("abcdefg"), size=(16, 16))
-    assert "Not shown: observation.images.g" in page(folder / "seven")
+    toy_dataset(folder / "ten", lengths=[2], cameras=tuple("abcdefghij"), size=(16, 16))
+    assert "Not shown: observation.images.j" in page(folder / "ten")
     shutil.rmtree(folder / "plain/videos")
     assert "observation.images.front, whose video files are absent" in page(folder / "plain")
 
