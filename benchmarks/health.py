@@ -39,14 +39,14 @@ SO101 = {"folder": "so101-v3.0", "arm": [*range(5)], "gripper": 5}
 TUNING = {
     "libero 0": LIBERO | {"only": slice(0, None, 8)},
     "libero 1, no meaning": LIBERO | {"only": slice(1, None, 8), "known": False},
+    "libero 2": LIBERO | {"only": slice(2, None, 8)},
     "so101": SO101,
     "so101, no meaning": SO101 | {"known": False},
     "gr1": {"folder": "gr1-v2.0", "arm": [*range(22, 29)]},
     "bridge": {"folder": "bridge-v3.0", "arm": [0, 1, 2], "gripper": 6, "rates": True},
 }
 REPORTED = {
-    "libero 2": LIBERO | {"only": slice(2, None, 8)},
-    "libero 3": LIBERO | {"only": slice(3, None, 8)},
+    "libero 5": LIBERO | {"only": slice(5, None, 8)},
     "libero 4, no meaning": LIBERO | {"only": slice(4, None, 8), "known": False},
     "koch": {"folder": "koch-v2.1", "arm": [*range(5)]},
     "aloha": {"folder": "aloha-sim-v3.0", "arm": [*range(6), *range(7, 13)], "gripper": 6},

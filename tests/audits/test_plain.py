@@ -45,9 +45,9 @@ def test_errors_are_in_stored_units_and_nothing_is_written(tmp_path):
     (error,) = rows["bin_tokens"]["errors"]["all"]
     assert (error["unit"], error["max"]) == ("unknown", pytest.approx(1 + 98 / 512))  # q01 is 1; then half a bin
     assert (result["status"], rows["relative_chunks"]["status"]) == ("not measured", "missing")
-    run = CliRunner().invoke(cli, ["audit", str(tmp_path)])
+    run = CliRunner().invoke(cli, ["audit", str(tmp_path), "--verbose"])
     assert run.exit_code == 0
-    assert all(text in run.stdout for text in ["nothing was written", *result["not_checked"]])
+    assert all(text in run.stdout for text in ["Nothing was written", *result["not_checked"]])
     assert files(tmp_path) == before
 
 

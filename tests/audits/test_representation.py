@@ -146,7 +146,7 @@ def test_an_unknown_unit_is_not_measured_and_deltas_have_no_relative_chunks(tmp_
     dataset = posed_dataset(tmp_path / "out", [commands(STEPS / 200)], with_position(unit=None, mode=stated("delta")))
     result = lerobot_port.audit(dataset.root)
     rows = by_name(result[CARD]["representations"])
-    assert result["status"] == rows["continuous"]["status"] == "not measured"
+    assert result[CARD]["status"] == rows["continuous"]["status"] == "not measured"
     assert rows["relative_chunks"]["status"] == "incompatible"
 
 
@@ -164,7 +164,8 @@ def test_a_codec_is_plugged_in_from_a_file(sweep, tmp_path):
         "    def encode(self, actions, context): return actions[0].astype('float32')\n"
         "    def decode(self, codes, context): return np.broadcast_to(codes, context.shape)\n"
     )
-    run = CliRunner().invoke(cli, ["audit", str(sweep.root), "--codec", f"latent-actions={tmp_path}/mine.py:First"])
+    codec = f"latent-actions={tmp_path}/mine.py:First"
+    run = CliRunner().invoke(cli, ["audit", str(sweep.root), "--codec", codec, "--verbose"])
     assert run.exit_code == 0
     assert "latent_actions: fail" in run.stdout
     row = by_name(sweep.receipt(CARD)["representations"])["latent_actions"]

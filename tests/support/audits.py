@@ -1,8 +1,11 @@
 """Datasets of given poses, and bodies whose reach can be worked out by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import yaml
 
+from lerobot_port.episode import Pixels
 from tests.support.toy import convert_toy, stated, toy_episode, toy_source, toy_spec
 
 NO_OFFSETS = {"base_offset": "0,0,0", "tool_offset": "0,0,0"}
@@ -18,7 +21,11 @@ def posed_dataset(out, episodes, spec=None, invalid=(), **options):
     made = []
     for number, rows in enumerate(episodes):
         values = {"columns": {"command": rows, "pose": rows}, "invalid_actions": np.isin(range(len(rows)), invalid)}
-        made.append(toy_episode(number, len(rows), size=(16, 16), **values))
+        episode = toy_episode(number, len(rows), size=(16, 16), **values)
+        # Drifting stripes are healthy, where the toy's stamped counter would be taken for cuts.
+        stripes = 128 + 100 * np.sin(np.arange(16) / 2 + np.arange(len(rows))[:, None] / 3)
+        frames = np.tile(stripes.astype(np.uint8)[:, None, :, None], (1, 16, 1, 3))
+        made.append(replace(episode, cameras={"front": Pixels(frames)}))
     spec = spec or toy_spec(gripper=stated("parallel_jaw"))
     return convert_toy(toy_source(made, size=(16, 16), spec=spec), out, **options)
 

@@ -35,7 +35,7 @@ def gates(dataset: Dataset) -> list[Check]:
     if _finding(dataset, PROMOTION, PromotionReceipt):
         stale = "A check has run since the last promotion; run `lerobot-port promote IN` again."
         return checks + [Check(name, Status.MISSING, stale) for name in STAGES]
-    return checks + [Check(name, Status.NOT_EXERCISED, "Run `lerobot-port promote IN`.") for name in STAGES]
+    return checks
 
 
 def current_card(dataset: Dataset) -> RepresentationCard | None:

@@ -9,6 +9,7 @@ from math import prod
 import numpy as np
 
 from lerobot_port.dataset.reader import Dataset
+from lerobot_port.dataset.recognition import vector_pieces
 from lerobot_port.episode import Array, Columns
 from lerobot_port.meaning import rotations
 from lerobot_port.meaning.spec import UNKNOWN
@@ -52,7 +53,7 @@ class Dimensions:
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Dimensions":
-        found, keys = [], [key for key in (ACTION, STATE) if key in dataset.features]
+        found, keys = [], [key for key in (ACTION, STATE) if vector_pieces(dataset, key) == [key]]
         for key in keys:
             feature = dataset.features[key]
             width, mask = prod(feature.shape), feature.semantics.mask
@@ -131,7 +132,7 @@ class Dimensions:
                 flipped = (large & abrupt & (turn | mirrored)).any(axis=1)
                 changes[np.ix_(flipped, own)] = 0
         for first, part in self._rotations:  # Near a singularity, angles change far more than the orientation does.
-            own = slice(first, first + part.stop - part.start)
+            own = np.arange(first, first + part.stop - part.start)
             if sizes[:, own].max(initial=0) > 0.1 and rotations.is_rotation(values[:, own], part.rotation).all():
                 turns = rotations.to_matrix(values[:, own], part.rotation)
                 most = np.linalg.norm(np.diff(turns, axis=0), axis=(1, 2))[:, None]

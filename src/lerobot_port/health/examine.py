@@ -88,22 +88,26 @@ def _judge(scan: HealthScan, records: Array) -> list[HealthVerdict]:
             kept[key] = replace(verdict, hits=hits | earlier.hits if earlier else hits)
             sound[hits.any(axis=1) & (verdict.severity == PROBLEM)] = False
 
+    def settle(among: Array) -> None:
+        """Notes are taken only in the first round, which judges every episode."""
+        for _ in range(_ROUNDS):
+            before = sound.copy()
+            for judge in (judge_motion, judge_cameras, judge_instructions, judge_lengths):
+                for verdict in judge(scan, records, before):
+                    if verdict.severity == PROBLEM or among is everyone:
+                        add(verdict, among)
+            if (sound == before).all() or not sound.any():
+                return
+            among = sound.copy()
+
+    everyone = sound.copy()
     for verdict in judge_files(scan, records, sound):
-        add(verdict, np.ones(len(records), bool))
-    for number in range(_ROUNDS):
-        before = sound.copy()
-        for judge in (judge_motion, judge_cameras, judge_instructions, judge_lengths):
-            for verdict in judge(scan, records, before):
-                if verdict.severity == PROBLEM or not number:
-                    add(verdict, before if number else np.ones(len(records), bool))
-        if (sound == before).all() and not any(key[0] == "duplicate" for key in kept):
-            for verdict in judge_copies(scan, records, sound.copy()):
-                add(verdict, np.ones(len(records), bool))
-        if (sound == before).all() or not sound.any():
-            break
-    if not sound.any() and not any(key[0] == "duplicate" for key in kept):
-        for verdict in judge_copies(scan, records, sound):
-            add(verdict, np.ones(len(records), bool))
+        add(verdict, everyone)
+    settle(everyone)
+    for verdict in judge_copies(scan, records, sound.copy()):
+        add(verdict, everyone)
+        if verdict.hits.any():
+            settle(sound.copy())
     order = [*CHECKS]
     return sorted(kept.values(), key=lambda verdict: (verdict.severity != PROBLEM, order.index(verdict.check)))
 

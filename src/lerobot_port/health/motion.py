@@ -114,6 +114,7 @@ class MotionJudge:
             stuck[:, pair.state] = self.constant[:, pair.state] & self.moved[:, pair.command] & ~self.frozen
             stuck[:, pair.state] &= records["rows"] > 24
             stuck[:, pair.state] &= pair.certain or self._usual("travel")[pair.state] > 0
+            unused[:, pair.command] = self.constant[:, pair.command] & self._worked(pair.state)
         detail = "{} stays the same while the robot moves"
         yield HealthVerdict("stuck_dimension", PROBLEM, detail, stuck, dimensions.each, records["hold_at"])
         detail = "{} does not change in the episode, although it does in most"
@@ -159,7 +160,9 @@ class MotionJudge:
         curves, efforts = records["fit"].astype(np.float32), records["effort"]
         fit, lag = curves.max(axis=1), curves.argmax(axis=1)
         commanded, moved = np.linalg.norm(efforts, axis=2).T
-        active = np.maximum(commanded, moved) > 0.25 * usual(moved, self.sound)
+        active = np.maximum(commanded, moved) > max(
+            0.25 * float(usual(moved, self.sound)), 0.1
+        )  # A steady speed shows no lag.
         active &= ~self.frozen & ~self.silent
         among, certain = self.sound & active, np.array([pair.certain for pair in pairs])
         good = usual(fit, among, 0.7)

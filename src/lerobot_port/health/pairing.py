@@ -1,7 +1,7 @@
 """Which value of the state measures what a value of the action commands: by their meaning, or else by a sample."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -79,7 +79,7 @@ def _correlations(
         )
         ranked = np.sort(np.where(found != 0, found, np.inf), axis=0)
         middle = np.take_along_axis(ranked, np.count_nonzero(found, axis=0, keepdims=True) // 2 % len(found), axis=0)
-        return np.nan_to_num(middle[0], posinf=0)
+        return np.asarray(np.nan_to_num(middle[0], posinf=0))
 
     most = min(reach, min(len(y) for _, y in units) // 2) // span * span
     found = np.array([at(lag) for lag in range(-most, most + 1, span)])
@@ -115,9 +115,8 @@ def _arm_pairs(
     commands, states = (np.flatnonzero(dimensions.arm & own) for own in (dimensions.commanded, ~dimensions.commanded))
     if not len(commands) or not len(states):
         return []
-    found, sizes = np.zeros((2, len(commands), len(states))), np.ones((2, len(each)))
-    if sample:
-        found, sizes = _correlations(sample, commands, states, span, reach)
+    unknown: tuple[Array, Array] = np.zeros((2, len(commands), len(states))), np.ones((2, len(each)))
+    found, sizes = _correlations(sample, commands, states, span, reach) if sample else unknown
     # Of unknown values, an action that mostly lies where the state does is a target for it, place by place.
     facing = commands[np.isin(commands + width, states)]
     spread, centre = rows.std(axis=0)[facing + width], np.abs(rows.mean(axis=0))[facing + width]
@@ -125,7 +124,8 @@ def _arm_pairs(
     alike = _alike(rows, facing, facing + width)
     targets = alike[moving].sum() >= max(2, moving.sum() / 2) and (centre > 0.3 * spread)[alike].any()
     followed = facing[found[1, np.searchsorted(commands, facing), np.searchsorted(states, facing + width)] > 0.8]
-    pairs, usual = [], dimensions.scales(sizes[0])
+    speeds = [span * np.sqrt(np.square(changes[1:]).mean(axis=0)) for _, changes in sample]
+    pairs, usual = [], dimensions.scales(np.quantile(speeds or sizes, 0.75, axis=0))
     for row, place in enumerate(commands.tolist()):
         part, strengths = each[place].part, np.abs(found[:, row])
         state, rate = _stated_partner(dimensions, each[place]), part.mode in RATES
@@ -153,7 +153,9 @@ def _arm_pairs(
         size = usual[state] * (4 if turn else 1)
         weight = sizes[0, state] / sizes[int(rate), place] if rate and sizes[1, place] else 1.0
         pairs.append(CommandPair(place, state, rate, sign, certain, turn, weight, 1 / size))
-    return pairs
+    # A value of the state that never moves shows no gain of its own.
+    gain = float(np.median([pair.weight for pair in pairs if pair.rate and pair.weight and not pair.turn] or 0))
+    return [replace(pair, weight=pair.weight or gain) for pair in pairs]
 
 
 def _opening(dimension: Dimension) -> int:

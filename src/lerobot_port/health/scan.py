@@ -83,7 +83,7 @@ class HealthScan:
         dataset, records = self.dataset, np.zeros(len(episodes), self.dtype)
         marks = [key for key in map(names.validity_column, self.cameras) if key in dataset.features]
         keys = [*self.dimensions.keys, "task_index", *marks, *({*self.cameras} - {*dataset.cameras})]
-        for number, places in groupby(range(len(episodes)), lambda place: dataset.files().number[episodes[place]]):
+        for number, places in groupby(range(len(episodes)), lambda place: int(dataset.files().number[episodes[place]])):
             try:
                 block = dataset.block(number, keys)
             except DatasetError:

@@ -57,7 +57,7 @@ def measure_signals(record: Any, dimensions: Dimensions, pairing: Pairing, value
             implied[:, pair.command] = (np.cumsum(values[:, pair.command]) - values[:, pair.command]) * pair.weight
     _holds(record, dimensions, values, steps, implied, partners)
     if pairing.arm and len(values) >= MIN_STEPS + pairing.span:
-        _following(record, pairing, values[1:], changes[1:])  # The first row may be left from before the episode.
+        _following(record, pairing, values, changes)
     for place, pair in enumerate(pairing.grippers):
         command, state = values[:, pair.command], values[:, pair.state]
         record["gripper_level"][:, place] = np.sort(values[:, [pair.command, pair.state]], axis=0)[len(values) // 2]
@@ -112,8 +112,9 @@ def _holds(record: Any, dimensions: Dimensions, values: Array, steps: Array, imp
 def _following(record: Any, pairing: Pairing, values: Array, changes: Array) -> None:
     """At lag 0, the action of step t goes with the motion from step t to t + 1."""
     pairs, reach = pairing.arm, pairing.reach
-    earlier = np.vstack([np.zeros_like(changes[:1]), changes[:-1]])
-    commands = np.stack([(values[:-1] if pair.rate else earlier)[:, pair.command] for pair in pairs], axis=1)
+    # The first row may be left from before the episode, so its change is passed over.
+    values, earlier, changes = values[2:-1], changes[1:-1], changes[2:]
+    commands = np.stack([(values if pair.rate else earlier)[:, pair.command] for pair in pairs], axis=1)
     x = summed(commands, pairing.span) * [pair.sign * pair.weight * pair.unit for pair in pairs]
     y = summed(changes[:, [pair.state for pair in pairs]], pairing.span) * [pair.unit for pair in pairs]
     shifted = sliding_window_view(np.pad(y, ((reach, reach), (0, 0))), len(x), axis=0)

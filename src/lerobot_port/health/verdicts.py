@@ -79,11 +79,15 @@ def judge_lengths(scan: HealthScan, records: Array, sound: Array) -> Iterator[He
         if len(own) >= 5 and sound[own].sum() >= 5:
             expected[own] = np.median(lengths[own[sound[own]]])
     excess = (lengths - expected) * (sound.sum() >= 3)
-    odd = np.abs(excess) > 7 * usual(np.abs(excess), sound, 0.3)  # That is about 2.7 standard deviations.
-    short, long = odd & (excess < np.log(0.4)) | (scan.dataset.lengths == 0), odd & (excess > np.log(3))
+    odd = np.abs(excess) > 8 * usual(np.abs(excess), sound, 0.25)  # That is about 2.5 standard deviations.
+    short, long = odd & (excess < np.log(0.4)) | (scan.dataset.lengths == 0), odd & (excess > np.log(3.5))
     yield HealthVerdict("odd_length", PROBLEM, "The episode is under 0.4 times the usual length", short)
-    yield HealthVerdict("odd_length", PROBLEM, "The episode is over 3 times the usual length", long)
-    noted = (odd & (np.abs(excess) > np.log(1.8)) | (scan.dataset.lengths < 3)) & ~short & ~long
+    yield HealthVerdict("odd_length", PROBLEM, "The episode is over 3.5 times the usual length", long)
+    noted = (
+        (odd & (np.abs(excess) > np.log(1.8)) | (np.abs(excess) > np.log(3)) | (scan.dataset.lengths < 3))
+        & ~short
+        & ~long
+    )
     yield HealthVerdict("odd_length", NOTE, "The episode is unusually short or long", noted)
 
 
@@ -109,4 +113,4 @@ def _nearly_equal(heads: Array, lengths: Array) -> Array:
     order = np.lexsort((heads["outline"][:, 4], lengths))
     a, b = (np.concatenate(each) for each in zip(*((order[:-gap], order[gap:]) for gap in (1, 2, 3)), strict=True))
     apart = np.abs(heads["outline"][a] - heads["outline"][b]).max(axis=1)
-    return np.stack([a, b], axis=1)[(lengths[a] == lengths[b]) & (apart < 0.01 * heads["spread"][a])]
+    return np.asarray(np.stack([a, b], axis=1)[(lengths[a] == lengths[b]) & (apart < 0.01 * heads["spread"][a])])
