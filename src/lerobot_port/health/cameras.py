@@ -99,8 +99,10 @@ def measure_camera(record: Any, place: int, glimpses: Glimpses, count: int, prog
         if len(steps) == glimpses.length:  # With every frame at hand, a cut is what most exceeds its neighbours.
             padded = np.pad(gaps, 2)
             gaps = gaps * (gaps > 2 * np.maximum(padded[:-4], padded[4:]))
+        # Bisecting costs more than a sparse sample does, so there it is kept for a gap that stands out.
+        floor = CUT_FLOOR if count > 8 else max(0.18, 1.5 * float(np.median(gaps)))
         widest = np.argsort(-gaps)[: max(1, count // 8)]
-        cuts = [_cut(glimpses, int(steps[n]), int(steps[n + 1])) for n in widest if gaps[n] > CUT_FLOOR]
+        cuts = [_cut(glimpses, int(steps[n]), int(steps[n + 1])) for n in widest if gaps[n] > floor]
         record["cut"][place], record["cut_at"][place] = max(cuts, default=(0, 0))
     nearest = np.abs(steps[:, None] - key_steps(None, glimpses.length)).argmin(axis=0)
     return np.asarray(images[nearest], np.uint8)

@@ -78,6 +78,15 @@ class Dimensions:
     def gripper(self) -> Array:
         return np.array([each.is_gripper for each in self.each], bool)
 
+    @cached_property
+    def likely_gripper(self) -> Array:
+        """Where a vector of unknown meaning names no gripper, one most often ends it, or ends each arm's half."""
+        likely = np.zeros(len(self), bool)
+        for own in map(np.flatnonzero, (self.commanded, ~self.commanded)):
+            if len(own) > 3 and not self.gripper[own].any():
+                likely[own[[-1, len(own) // 2 - 1] if len(own) in (12, 14, 16) else -1]] = True
+        return np.asarray(likely & self.of_quantity(UNKNOWN))
+
     def seen_by(self, camera: str) -> Array:
         """Return the state's values whose motion a camera must show. A left or right one may show only that arm."""
         measured = self.arm & ~self.commanded

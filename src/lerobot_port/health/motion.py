@@ -109,7 +109,7 @@ class MotionJudge:
         unused = self.constant & (usual(self.constant, self.sound, 0.5) == 0) & dimensions.arm
         stuck |= dimensions.commanded & restless & ~resting & (hold > 0.5 * rows)
         stuck |= unused & dimensions.commanded & ~resting & (self._usual("changing") > 0.3) & ~self._targets
-        stuck &= long & dimensions.arm
+        stuck &= long & dimensions.arm & (self.constant | ~dimensions.likely_gripper)  # An object stops the fingers.
         for pair in pairing.grippers:  # Fingers that do not stir, although they are told to go all the way.
             stuck[:, pair.state] = self.constant[:, pair.state] & self.moved[:, pair.command] & ~self.frozen
             stuck[:, pair.state] &= records["rows"] > 24
@@ -134,8 +134,8 @@ class MotionJudge:
 
     def jumps(self) -> Verdicts:
         records, dimensions = self.records, self.scan.dimensions
-        smooth = ~dimensions.commanded | self._targets
-        # A speed may change at once, so it has jumped only if it leaves the usual range.
+        smooth = (~dimensions.commanded | self._targets) & ~dimensions.likely_gripper
+        # A speed or a gripper may change at once, so it has jumped only if it leaves the usual range.
         fast = self._usual("fast", 0.6)
         least = np.maximum(
             np.where(smooth, np.clip(8 * fast, 0.2 * self.scales, 0.4 * self.scales), 2 * self.scales), 3 * fast
@@ -173,9 +173,7 @@ class MotionJudge:
         turning = np.array([pair.turn for pair in pairs])
         sure = certain | (usual(records["pair_fit"], among, 0.6) > 0.8) & ~turning
         against = (records["pair_fit"] < -0.6) & (efforts.min(axis=1) > 0.25) & sure & (active & ~adrift)[:, None]
-        # Where nothing is named a gripper, the last command of unknown meaning most often is one.
-        last = self.scan.dimensions.commanded.sum() - 1
-        grips = np.array([pair.command == last and each[last].part.quantity == "unknown" for pair in pairs])
+        grips = self.scan.dimensions.likely_gripper[[pair.command for pair in pairs]]
         for check, own in (("not_following", ~grips), ("reversed_gripper", grips)):
             commands = [each[pair.command] for pair in pairs]
             yield HealthVerdict(check, PROBLEM, "The robot moves against {}", against & own, commands)
