@@ -1,4 +1,9 @@
-"""Precision and recall on real recordings. docs/curation.md quotes what `pytest -s` prints here."""
+"""Precision and recall on real recordings. docs/curation.md quotes what `pytest -s` prints here.
+
+Of the 62 recordings, 31 have a state and video: 25 Bridge episodes of 10 steps, two WidowX attempts before one camera,
+and four EgoDex episodes. 11 are DROID states without video. 20 are video without a state: ten Bridge clips, and five
+successive stretches of each of two fixed DROID cameras. A pair is wrong unless it is a recording and its own copy.
+"""
 
 import json
 from itertools import combinations
