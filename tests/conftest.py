@@ -54,9 +54,3 @@ def samples():
     if not folder.is_dir():
         pytest.skip("../shared/samples is absent")
     return folder
-
-
-def pytest_collection_modifyitems(config, items):
-    if not shutil.which("chromium") and not os.environ.get("CI"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("chromium")])
-        items[:] = [item for item in items if not item.get_closest_marker("chromium")]
