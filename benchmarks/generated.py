@@ -13,10 +13,10 @@ from lerobot_port.dataset.reader import Dataset
 from lerobot_port.files import link_or_copy
 from lerobot_port.video.streams import copy_clips
 
-EPISODES_PER_TABLE = 1000
 
-
-def repeat_dataset(dataset: Dataset, out: Path, episodes: int, episodes_per_video: int) -> Path:
+def repeat_dataset(
+    dataset: Dataset, out: Path, episodes: int, episodes_per_video: int, episodes_per_table: int = 1000
+) -> Path:
     """Episode 0 of `dataset`, `episodes` times, without receipts. A camera's files are links to one file."""
     length, numbers = int(dataset.lengths[0]), np.arange(episodes)
     rows = pq.read_table(dataset.root / dataset.files().path(0)).slice(0, length)
@@ -25,9 +25,9 @@ def repeat_dataset(dataset: Dataset, out: Path, episodes: int, episodes_per_vide
         "dataset_from_index": numbers * length,
         "dataset_to_index": (numbers + 1) * length,
     }
-    pointers["data/chunk_index"], pointers["data/file_index"] = np.divmod(numbers // EPISODES_PER_TABLE, 1000)
-    for file, first in enumerate(range(0, episodes, EPISODES_PER_TABLE)):
-        index = np.arange(first * length, min(first + EPISODES_PER_TABLE, episodes) * length)
+    pointers["data/chunk_index"], pointers["data/file_index"] = np.divmod(numbers // episodes_per_table, 1000)
+    for file, first in enumerate(range(0, episodes, episodes_per_table)):
+        index = np.arange(first * length, min(first + episodes_per_table, episodes) * length)
         table = _with(rows.take(index % length), {"index": index, "episode_index": index // length})
         pq.write_table(table, _place(out, names.DATA_PATH, file))
     for camera in dataset.cameras:
