@@ -32,7 +32,7 @@ _CONTAINERS = {"format_whitelist": "mov,matroska,avi,gif", "protocol_whitelist":
 
 def frame_steps(length: int, period: float) -> Array:
     """Return the steps whose frames are encoded: one in every `period`, and the last."""
-    return np.minimum(np.arange(frame_counts(length, period)) * period + 1e-6, length - 1).astype(np.int64)
+    return np.asarray(np.minimum(np.arange(int(frame_counts(length, period))) * period + 1e-6, length - 1), np.int64)
 
 
 def frame_counts(lengths: int | Array, period: float) -> Array:
@@ -135,7 +135,8 @@ def encode_units(
 
 def encode_video(path: PathLike, encoder: Encoder, frame_rate: float) -> Array:
     """Return the vectors of a video file's frames, `frame_rate` in each second and the last."""
-    (height, width), found = encoder.image_size, []
+    height, width = encoder.image_size
+    found: list[Array] = []
 
     def encode(frame: av.VideoFrame) -> Array:
         pixels = frame.reformat(width, height, "rgb24", interpolation="AREA").to_ndarray()

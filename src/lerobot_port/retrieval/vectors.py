@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +56,9 @@ class VectorIndex:
         rows = np.arange(counts.sum()) + np.repeat(self._firsts[chosen] - firsts, counts)
         if not len(rows):
             return Ranking(rows, np.zeros(0))
-        gallery, best, scores = self._vectors[rows], np.full(len(chosen), -np.inf), np.zeros(len(rows))
+        gallery = self._vectors[rows]
+        best: Array = np.full(len(chosen), -np.inf)
+        scores: Array = np.zeros(len(rows))
         for whole, own in zip(examples, reduced, strict=True):
             products = own @ gallery.T + (whole @ self._mean)[:, None]
             means, peaks = np.maximum.reduceat(products, firsts, axis=1).mean(0), products.max(0)
@@ -79,6 +82,11 @@ class VectorIndex:
         return np.flatnonzero(allowed)
 
 
+def new_array(path: Path, dtype: type, shape: tuple[int, ...]) -> Any:
+    """Return a new .npy file as an array to fill."""
+    return np.lib.format.open_memmap(path, "w+", dtype, shape)  # type: ignore[no-untyped-call, unused-ignore]
+
+
 def _build(folder: Path, count: int, vectors: Callable[[Array], Array]) -> None:
     """The vectors are stored less their mean, which changes no query's ranking and makes the lists even."""
 
@@ -89,12 +97,12 @@ def _build(folder: Path, count: int, vectors: Callable[[Array], Array]) -> None:
     sample = np.concatenate([vectors(rows) for rows in chunks(drawn)])
     sample -= (mean := sample.mean(0))
     if count <= EXACT_WINDOWS:
-        basis = np.zeros(0)
+        basis: Array = np.zeros(0)
         np.save(folder / "vectors.npy", sample)
     else:
         faiss = library("faiss")
         basis = np.ascontiguousarray(np.linalg.eigh(sample.T @ sample)[1][:, -WIDTH:])
-        stored = np.lib.format.open_memmap(folder / "vectors.npy", "w+", np.float32, (count, basis.shape[1]))
+        stored = new_array(folder / "vectors.npy", np.float32, (count, basis.shape[1]))
         lists = faiss.index_factory(basis.shape[1], f"IVF{int(count**0.5)},SQ8", faiss.METRIC_INNER_PRODUCT)
         lists.cp.min_points_per_centroid = 1  # or it prints a warning
         lists.train(sample @ basis)

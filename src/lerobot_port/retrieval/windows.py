@@ -23,6 +23,7 @@ from lerobot_port.names import ACTION, CAMERA_PREFIX, STATE
 from lerobot_port.progress import progress_bar
 from lerobot_port.retrieval.encoders import Encoder, unit
 from lerobot_port.retrieval.frames import FrameUnit, encode_units, frame_counts, plan_units
+from lerobot_port.retrieval.vectors import new_array
 
 WINDOW_S = 4
 WEIGHTS = {"language": 1.0, "scene": 1.0, "change": 0.5, "motion": 1.0, "pace": 0.1}
@@ -114,8 +115,8 @@ class WindowedDataset:
     def _read_tables(self, folder: Path) -> None:
         dataset, keys = self.dataset, [*self.action_keys, *self.state_keys]
         rows, width = int(dataset.lengths.sum()), sum(int(np.prod(dataset.features[key].shape)) for key in keys)
-        values = np.lib.format.open_memmap(folder / "values.npy", "w+", np.float32, (rows, width))
-        tasks = np.lib.format.open_memmap(folder / "tasks.npy", "w+", np.int32, (rows,))
+        values = new_array(folder / "values.npy", np.float32, (rows, width))
+        tasks = new_array(folder / "tasks.npy", np.int32, (rows,))
         has_words, worded = (
             np.array([bool(plain_wording(task)) for task in dataset.tasks]),
             np.zeros(len(dataset), bool),
@@ -130,8 +131,8 @@ class WindowedDataset:
         for number, key in reversed(list(enumerate(self.cameras))):
             with suppress(NothingSelected):
                 camera[EpisodeFilter(cameras=key).apply(dataset)] = number
-        sample = np.ma.masked_invalid(np.array(values[:: rows // 200_000 + 1], np.float64))
-        mean, spread = (np.ma.filled(each, 0).astype(np.float32) for each in (sample.mean(0), sample.std(0)))
+        sample = np.nan_to_num(np.array(values[:: rows // 200_000 + 1], np.float64), posinf=0, neginf=0)
+        mean, spread = (each.astype(np.float32) for each in (sample.mean(0), sample.std(0)))
         values.flush()
         tasks.flush()
         with atomic(folder / "episodes.npz") as draft, draft.open("wb") as file:
