@@ -5,7 +5,7 @@ It depends on the source's first episodes alone, so every rank finds the same, w
 
 import signal
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -88,14 +88,14 @@ def _as_jpeg(plan: ConversionPlan, camera: str) -> Encoding:
     return Encoding(MJPEG, plan.images[camera].height, plan.images[camera].width, plan.fps)
 
 
-def _without_reading(task: tuple[Sequence[str], bool], steps: int, exit_code: int) -> tuple[Sequence[str], bool]:
+def _without_reading(task: tuple[list[str], bool], steps: int, exit_code: int) -> tuple[list[str], bool]:
     """An episode that crashes its reader leaves the default settings. The conversion itself will quarantine it."""
     if not task[1] or exit_code in (-signal.SIGKILL, -signal.SIGTERM):
         raise worker_died(exit_code)
     return task[0], False
 
 
-def _probe(plan: ConversionPlan, task: tuple[Sequence[str], bool]) -> Encodings | None:
+def _probe(plan: ConversionPlan, task: tuple[list[str], bool]) -> Encodings | None:
     """Return None if the cameras that are to be copied turn out to be video."""
     signal.setitimer(signal.ITIMER_VIRTUAL, _CPU_SECONDS)
     cameras, read = task
