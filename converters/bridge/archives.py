@@ -1,4 +1,8 @@
-"""Finding each trajectory once, whether it is unpacked, in a zip file, or both."""
+"""Finding each trajectory once, whether it is unpacked, in a zip file, or both.
+
+Two copies are one trajectory if they have the same dated path or the same obs_dict.pkl. A zip file that is needed has
+its whole directory read, even under --limit.
+"""
 
 import zlib
 from collections import defaultdict

@@ -1,4 +1,8 @@
-"""Joining the published side files to episodes of the raw or the RLDS release."""
+"""Joining the published side files to episodes of the raw or the RLDS release.
+
+Episodes are matched by lab and start time. One is flagged if a file does not cover it, if another shares its lab and
+second, or if its ranges run past its end. An episode without a metadata file matches nothing.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace

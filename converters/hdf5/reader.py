@@ -1,4 +1,8 @@
-"""HDF5 files as a source."""
+"""HDF5 files as a source.
+
+An episode's id is its file's path and its group. One with another layout, rate or controller is quarantined. So is a
+damaged file of one episode, while a damaged file of several stops the run unless --skip-damaged is given.
+"""
 
 import hashlib
 import os

@@ -1,4 +1,7 @@
-"""Finding a TFDS dataset's folder, and any other that a conversion of it would pass over."""
+"""Finding a TFDS dataset's folder, and any other that a conversion of it would pass over.
+
+Several datasets within three levels are refused. Any that lie deeper than the converted one are named in the summary.
+"""
 
 import re
 from collections import deque

@@ -2,6 +2,13 @@
 
 RLDS calls the action of an `is_last` step invalid, and EnvLogger writes zeros there. Yet most builders store a real
 action on that step, so the flag decides nothing alone: the values must show padding too.
+
+Leaving out any `terminate` flag, an action is padding if:
+- it is all zeros, on or after an `is_last` step at the episode's end;
+- the episode ends in two `is_last` steps, or in more that share one action;
+- smooth targets jump to zero on the `is_last` step;
+- no step is `is_last`, and the last has zeros for both action and discount; or
+- there is no `is_last` field, and only the last action is all zeros.
 """
 
 import re

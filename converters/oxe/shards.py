@@ -1,4 +1,9 @@
-"""The shard files of one split: that all are there and whole, and their records."""
+"""The shard files of one split: that all are there and whole, and their records.
+
+Files that are numbered otherwise than listed are read if they hold every episode, and so is a further shard that a
+stopped logger left. Any other file of records is named in the summary. A plain web server lists no files, so there only
+the listed names and a logger's further shards are found.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace

@@ -1,4 +1,9 @@
-"""What can be said of a dataset before it is converted: its features, its fit to a recipe and its size."""
+"""What can be said of a dataset before it is converted: its features, its fit to a recipe and its size.
+
+The size is a rough estimate: the source's bytes, times the share of its pixels that is kept, times a third where single
+images become video, plus a hundredth for the tables. What only the rows can show, such as two scales under one spec, is
+left to `mix`.
+"""
 
 import copy
 from collections.abc import Collection, Mapping

@@ -1,4 +1,7 @@
-"""Where each source of a recipe comes from, which folder it gets, and the options that it is converted with."""
+"""Where each source of a recipe comes from, which folder it gets, and the options that it is converted with.
+
+If the recipe names no image size, or one with an odd side, images keep theirs until they are loaded.
+"""
 
 import re
 import shlex

@@ -1,4 +1,10 @@
-"""Each camera's pinhole matrix in pixels of the images that the dataset stores."""
+"""Each camera's pinhole matrix in pixels of the images that the dataset stores.
+
+Resizing by s turns fx into s·fx, and cx into s·(cx + 0.5) − 0.5. A matrix is for the size that the source states beside
+it. Otherwise it is for the episode's own images or for the size at which the release was recorded, whichever has its
+centre nearer the principal point. If that point is over a fifth of a side away, the episode is flagged
+`intrinsics_do_not_fit`, and the values are 0.
+"""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress

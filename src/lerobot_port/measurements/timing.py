@@ -1,4 +1,8 @@
-"""Jitter, gaps and the age of observations, from a source's own clocks."""
+"""Jitter, gaps and the age of observations, from a source's own clocks.
+
+Intervals lie within episodes, and leave out a first one that the spec expects to be long. Jitter is an interval's
+distance from the nominal period, and a gap is an interval of over 1.5 periods.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""The encoders and their settings."""
+"""The encoders and their settings.
+
+Our H.264 is limited-range BT.601 without B-frames. By default a LeRobot dataset's video is copied only if it is H.264,
+HEVC or AV1 with even sides, in 8-bit YUV or 10-bit 4:2:0. Depth that cannot be copied becomes lossless HEVC.
+"""
 
 import hashlib
 import os

@@ -1,4 +1,9 @@
-"""Finding an episode's packets in a source's video file, and reading those alone."""
+"""Finding an episode's packets in a source's video file, and reading those alone.
+
+In a file of several episodes, each is found by its `from_timestamp`. If they overlap or do not end with the file, an
+episode is kept only where the keyframes confirm its place. A surplus frame is dropped, and a missing one quarantines
+the episode.
+"""
 
 import os
 import struct

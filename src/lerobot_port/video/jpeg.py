@@ -1,4 +1,7 @@
-"""A camera's JPEG files, stored as they are: each is one packet of an MJPEG stream."""
+"""A camera's JPEG files, stored as they are: each is one packet of an MJPEG stream.
+
+The files keep their bytes and any odd side. A camera of PNG files, arrays or BGR images is encoded instead.
+"""
 
 import io
 from collections.abc import Sequence
