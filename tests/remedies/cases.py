@@ -213,7 +213,7 @@ TRAINING = {
 JUDGING = {
     "offsets without a target": Case("audit {arm} --base-offset 0,0,0", fill={"EMBODIMENT": "franka_panda"}),
     "bad sample": Case("audit {arm} --episodes 0", fill={"--episodes": "1", "--seed": "0"}),
-    "no codec": Case("audit {arm}", about="--codec", fill={"FILE.py:NAME": "{codec_py}:Same"}),
+    "no codec": Case("audit {arm} --verbose", about="--codec", fill={"FILE.py:NAME": "{codec_py}:Same"}),
     "deltas have no relative chunks": Case("audit {deltas}", about="respace", then="audit OUT1"),
     "commands give no poses": Case(f"audit {{from_bridge}} {PANDA} --actions commanded", about="--actions"),
     "unknown offsets": Case(
@@ -222,7 +222,7 @@ JUDGING = {
         instead=f"audit {{arm}} {PANDA}",
         fill=dict.fromkeys(["--base-offset", "--tool-offset"], "0,0,0"),
     ),
-    "two hands": Case(f"audit {{from_egodex}} {PANDA}", about="respace", then=f"audit OUT1 {PANDA}"),
+    "two hands": Case(f"audit {{from_egodex}} {PANDA}", about="--hand right", then=f"audit OUT1 {PANDA}"),
     "joints of another arm": Case(
         "audit {droid_joints} --target widowx_250", about="respace", then="audit OUT1 --target widowx_250"
     ),

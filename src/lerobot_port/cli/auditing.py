@@ -91,7 +91,11 @@ def _print_health(health: Json) -> None:
 def _print_card(card: Json, dataset: Path) -> None:
     sample = card["sample"]
     say(f"\nRepresentations: {card['status']}. {naming(card['reason'], dataset)}")
-    if not sample["steps"] or not verbose():
+    if not sample["steps"]:
+        return
+    if not verbose():
+        others = (row for row in card["representations"] if row["status"] not in (card["status"], "not exercised"))
+        print_table(((row["name"], f"{row['status']}: {naming(row['reason'], dataset)}") for row in others), 2, spare=6)
         return
     say(f"They are in chunks of {card['horizon']} steps, on {sample['episodes']:,} of {sample['of']:,} episodes.")
     for row in card["representations"]:
