@@ -19,3 +19,4 @@ CASES = {
         "audit 'my recordings'", before=[planted(faults.zero_commands, range(6))], about="report"
     ),
 }
+NOT_RUN = {r"^ OUT \(--healthy": "it is the pattern by which the report reads that remedy, and no message"}
