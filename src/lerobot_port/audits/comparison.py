@@ -1,4 +1,14 @@
-"""The recorded robot against the target, row by row."""
+"""The recorded robot against the target, row by row.
+
+Each row passes as follows:
+
+- Kinematics: the actions are for one arm or the target has two, and they name no joints or are for the same chain.
+- Base and tool point: the offset is given, or the target is the recorded arm and its tool point is the tracked one.
+- Gripper: both are of one kind, and the target opens as wide where both strokes are known.
+- Cameras and force sensing: the target has each recorded camera role, and senses every force in the state.
+- Control mode: the target has the recorded one, or the actions are achieved motion.
+- Rate: the target accepts commands that often.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence

@@ -13,11 +13,11 @@ POSTURES = 12
 
 
 class Obstacle(StrEnum):
-    OUT_OF_REACH = "out_of_reach"
-    JOINT_LIMIT = "joint_limit"
-    VELOCITY_LIMIT = "velocity_limit"
-    WORKSPACE = "workspace"
-    NO_POSE = "no_pose"
+    OUT_OF_REACH = "out_of_reach"  # No solution was found, even without the limits on turning.
+    JOINT_LIMIT = "joint_limit"  # Going on from the arm's posture would turn a joint past its limit.
+    VELOCITY_LIMIT = "velocity_limit"  # A joint would have to move too fast.
+    WORKSPACE = "workspace"  # The tool point is outside the embodiment's `workspace` box.
+    NO_POSE = "no_pose"  # The episode's values are not poses.
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,18 @@
-"""Each check of a dataset's health: what it means, and what to do about it."""
+"""Each check of a dataset's health: what it means, and what to do about it.
+
+What is usual is learnt from the episodes without a problem. Where the name leaves it open, a finding is a problem if:
+
+- `dead_dimension`: the arm moves and no command to it changes. An unused value is a note.
+- `jump`: one step is far larger than its neighbours and than the usual fast ones. Wrapping angles are no jumps.
+- `not_following`: the motion fits the commands far worse than usual, or goes against them.
+- `unusual_lag`: the best lag is 2 or more steps from the usual one, or the usual one is over 0.6 s or well below 0.
+- `reversed_gripper`: command and measurement disagree with the spec, or else with most episodes.
+- `idle`: one pause takes 40% more of the episode than is usual. A pause of 2 s is a note.
+- `frozen_camera`: one image lasts through much of the robot's motion.
+- `scene_cut`: two successive frames differ far more than their neighbours. A slight cut, or one at an end, is a note.
+- `blank_instruction`, `junk_instruction`: other episodes have a real instruction. Otherwise it is a note.
+- `odd_length`: an outlier is under 0.4 or over 3.5 times the usual length of its task.
+"""
 
 from dataclasses import dataclass
 

@@ -2,6 +2,9 @@
 
 A fingerprint is one `HEAD` followed by one `VIEW` for each camera. Stored fingerprints are compared with new ones,
 so any change to how they are computed needs a new `VERSION`.
+
+A head takes 245 bytes and a view 48. The head sketches the source's own state, or its action if no state moves. A
+view's motion hash covers six evenly spaced frames less their mean, so that a fixed camera's background cancels.
 """
 
 import hashlib
