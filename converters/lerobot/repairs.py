@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from lerobot_port import names
+from lerobot_port.advice import some
 from lerobot_port.dataset.declarations import task_text
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.recognition import camera_features, vector_pieces
 from lerobot_port.errors import PortError
 
-_NAMED = 5
+_some = partial(some, most=5)
 _NUMBER = re.compile(r"[0-9]{1,18}")
 
 
@@ -130,8 +132,3 @@ def rate_advice(dataset: Dataset) -> Iterator[str]:
             f"The first episode's timestamps run at {1 / period:.3g} Hz, and {dataset.rate_hz:g} is declared. "
             f"If they are right, name a new folder and pass --fps {1 / period:.3g}."
         )
-
-
-def _some(items: list[str] | list[int]) -> str:
-    more = f" and {len(items) - _NAMED:,} more" if len(items) > _NAMED else ""
-    return ", ".join(map(str, items[:_NAMED])) + more

@@ -1,7 +1,8 @@
-"""Commands as messages suggest them."""
+"""Pieces of messages: the commands that they suggest, and lists that are cut short."""
 
 import re
 import shlex
+from collections.abc import Sequence
 
 
 def command(*words: object) -> str:
@@ -12,3 +13,8 @@ def command(*words: object) -> str:
 def naming(text: str, dataset: object) -> str:
     """Put the dataset's path in the commands of a receipt's text, which call it IN so as to hold no path."""
     return re.sub(r"(?<=`lerobot-port )(\w+) IN\b", lambda found: f"{found[1]} {shlex.quote(str(dataset))}", text)
+
+
+def some(items: Sequence[object], most: int = 3) -> str:
+    """Name the first few and count the others: "a, b, c and 9 more"."""
+    return ", ".join(map(str, items[:most])) + (f" and {len(items) - most:,} more" if len(items) > most else "")

@@ -9,7 +9,7 @@ import pytest
 
 from lerobot_port.errors import SourceError
 from lerobot_port.remote import web
-from lerobot_port.remote.location import Absent, Location
+from lerobot_port.remote.location import Location, NoSuchFile
 from lerobot_port.remote.ranges import fetch_ranges
 from tests.support.servers import DATA, FAULTS, in_turn, serving
 
@@ -41,7 +41,7 @@ def test_each_range_is_that_slice_of_the_file(server, root, ranges, faults):
     assert [(got.data, got.size) for got in fetched((folder / "empty", 0, 9), (folder / "empty", -9, None))] == [
         (b"", 0)
     ] * 2
-    with pytest.raises(Absent, match="gone"):
+    with pytest.raises(NoSuchFile, match="gone"):
         fetched((folder / "gone", 0, 1))
 
 

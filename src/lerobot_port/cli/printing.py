@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 import lerobot_port
+from lerobot_port import advice
 from lerobot_port.cli.helping import TopicalCommand
 from lerobot_port.cli.wrapping import SCREEN_LINES, harmless, screen_width, words, wrap
 
@@ -80,9 +81,7 @@ def verbose() -> bool:
 def some(names: Iterable[object], most: int = 4) -> str:
     """Join the first few names and count the others. Under --verbose, join them all."""
     listed = list(map(str, names))
-    if len(listed) <= most or verbose():
-        return ", ".join(listed)
-    return f"{', '.join(listed[:most])} and {len(listed) - most:,} more"
+    return ", ".join(listed) if len(listed) <= most or verbose() else advice.some(listed, most)
 
 
 def say(text: str = "", indent: int = 0) -> None:

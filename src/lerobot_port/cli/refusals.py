@@ -6,6 +6,7 @@ from typing import IO, Any
 
 import click
 
+from lerobot_port.advice import some
 from lerobot_port.cli.printing import MORE, held_back, is_verbose, verbose
 from lerobot_port.cli.wrapping import SCREEN_LINES, harmless, screen_width, wrap
 from lerobot_port.errors import PortError
@@ -53,7 +54,7 @@ def _fewer_names(text: str, most: int) -> str:
     names = text.split(", ")
     if text.lstrip().startswith(("`", "lerobot-port ")) or len(names) <= most + 1:
         return text
-    return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+    return some(names, most)
 
 
 def _fewer_items(text: str, most: int) -> str:

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from lerobot_port import names
+from lerobot_port.advice import some
 from lerobot_port.conversion.parts import UnitOutput
 from lerobot_port.conversion.units import RECEIPT, RunSettings, Unit, WorkUnits, require_same
 from lerobot_port.dataset.integrity import EVERYTHING, check_files
@@ -13,7 +14,6 @@ from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.records import EpisodeRecord, entries_of, read_records
 from lerobot_port.errors import OutputError
 from lerobot_port.source import Source
-from lerobot_port.writing.description import some
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from lerobot_port.meaning.catalogue import did_you_mean, find_spec, get_spec
 from lerobot_port.meaning.licences import granted, stated_licence
 from lerobot_port.meaning.rights import Rights, source_rights
 from lerobot_port.meaning.spec import Spec
-from lerobot_port.meaning.user_spec import amend_spec, user_claim, with_rights_of
+from lerobot_port.meaning.user_spec import amend_spec, spec_file, user_claim, with_rights_of
 from lerobot_port.remote.location import Location
 from lerobot_port.remote.probing import guessing
 from lerobot_port.source import Converter, Request, Source, converters
@@ -25,14 +25,8 @@ def catalogue_entry(src: PathLike | Spec) -> Spec | None:
     return None if "/" in str(src) or Path(src).exists() else find_spec(str(src))
 
 
-def spec_file(options: ConvertOptions) -> Path | None:
-    """Return the file that --spec names, or None if it names a spec of the catalogue."""
-    path = Path(options.spec or "").expanduser()
-    return path if path.is_file() or path.suffix.lower() in (".yaml", ".yml", ".json") else None
-
-
 def amended(spec: Spec, options: ConvertOptions) -> Spec:
-    if path := spec_file(options):
+    if path := spec_file(options.spec):
         spec = amend_spec(spec, path)
     if options.fps:
         rate = int(options.fps) if options.fps % 1 == 0 else options.fps
@@ -97,7 +91,7 @@ def _detect(src: PathLike | Spec, options: ConvertOptions) -> Source:
                     f"{location} holds sources of several kinds: {', '.join([family, *others])}.",
                     "Give the folder of the one that you mean.",
                 )
-            chosen = get_spec(str(options.spec)).id if options.spec and not spec_file(options) else None
+            chosen = get_spec(str(options.spec)).id if options.spec and not spec_file(options.spec) else None
             if chosen and (forced := converter.open(location, replace(request, spec=chosen))):
                 return replace(forced, spec=with_rights_of(source.spec, forced.spec), release=source.release)
             return source

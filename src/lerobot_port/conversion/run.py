@@ -28,7 +28,7 @@ from lerobot_port.dataset.receipts import QuarantineLine, SourceRecord
 from lerobot_port.documents import from_json, read_json, to_json
 from lerobot_port.errors import OptionError, RunError
 from lerobot_port.files import json_sha256, write_json
-from lerobot_port.workers import available_cores
+from lerobot_port.resources import available_cores
 from lerobot_port.writing.card import CARD, keep_additions
 from lerobot_port.writing.finalize import finalize
 from lerobot_port.writing.receipts import History, write_quarantine

@@ -31,7 +31,7 @@ class Collection:
     @classmethod
     def at(cls, folder: PathLike | Location, workers: int | None = None) -> "Collection":
         dataset = Dataset(folder)
-        name, numbers, tasks = folder_name(dataset), dataset.numbers.tolist(), dataset.episode_tasks
+        name, numbers, tasks = dataset.folder_name, dataset.numbers.tolist(), dataset.episode_tasks
         stored = dataset.has_receipt() and (dataset.root / names.PROVENANCE).is_file()
         # Receipts do not describe a dataset into which LeRobot has since recorded more episodes.
         if not stored or dataset.manifest.counts.kept != len(dataset):
@@ -55,7 +55,7 @@ class Collection:
 
 
 def folder_name(dataset: Dataset) -> str:
-    return dataset.root.resolve().name if dataset.location.local else dataset.location.name
+    return dataset.folder_name
 
 
 def cluster_labels(collections: Sequence[Collection]) -> Array:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from math import prod
-from pathlib import Path
 
 import numpy as np
 
@@ -20,13 +19,14 @@ from lerobot_port.dataset.recognition import (
     spec_of,
 )
 from lerobot_port.dataset.records import read_records
+from lerobot_port.dataset.runs import run_steps
 from lerobot_port.episode import Array, Columns, Field
 from lerobot_port.errors import BadEpisode, IncompatibleError, OptionError
 from lerobot_port.files import PathLike, json_sha256
 from lerobot_port.meaning.catalogue import corrected, get_spec
 from lerobot_port.meaning.rights import Rights, source_rights, strictest
 from lerobot_port.meaning.spec import UNKNOWN
-from lerobot_port.meaning.user_spec import amend_spec, with_rights_of
+from lerobot_port.meaning.user_spec import amend_spec, spec_file, with_rights_of
 from lerobot_port.meaning.vectors import Feature
 from lerobot_port.spaces.choice import SpaceChoice
 from lerobot_port.spaces.mapping import ActionMapping, map_rows, plan_mapping
@@ -42,7 +42,6 @@ def described(dataset: Dataset, spec: PathLike | None = None, choice: SpaceChoic
     base = dataset.base if isinstance(dataset, DescribedDataset) else dataset
     if not spec and not choice and (dataset.has_receipt() or base is not dataset):
         return dataset
-    is_file = spec and (Path(spec).expanduser().is_file() or Path(spec).suffix.lower() in (".yaml", ".yml", ".json"))
     if base.has_receipt():
         if len(base.specs) > 1:
             raise IncompatibleError(
@@ -52,8 +51,8 @@ def described(dataset: Dataset, spec: PathLike | None = None, choice: SpaceChoic
         choice = choice or SpaceChoice.recorded(base.transform.choice or {})
     else:
         found, fields = spec_of(base), column_fields(base)
-    if spec and is_file:
-        found = amend_spec(found, Path(spec).expanduser())
+    if path := spec_file(spec):
+        found = amend_spec(found, path)
     elif spec:
         found = with_rights_of(found, get_spec(str(spec)) if base.has_receipt() else spec_of(base, str(spec)))
     return DescribedDataset(base, plan_mapping(found, fields, choice or SpaceChoice()), fields, restated=bool(spec))
@@ -150,12 +149,12 @@ class DescribedDataset(Dataset):
         success = self._success if self._plain and names.OUTCOME in keys else None
         wanted = [success if success and key == names.OUTCOME else key for key in keys if key not in mapped]
         block = self.base.block(number, [*wanted, *(self._inputs if mapped else ())], around)
-        columns, stops = dict(block.columns), np.cumsum(block.lengths)
+        columns = dict(block.columns)
         faults: dict[int, str] = {}
         if mapped:
             shapes = {key: self.features[key] for key in mapped}
-            columns |= {key: np.zeros((stops[-1], *own.shape), own.dtype) for key, own in shapes.items()}
-            for episode, rows in zip(block.episodes.tolist(), map(slice, stops - block.lengths, stops), strict=True):
+            columns |= {key: np.zeros((block.lengths.sum(), *own.shape), own.dtype) for key, own in shapes.items()}
+            for episode, rows in block.episode_rows():
                 try:
                     vectors = self._mapped(episode, {key: block.columns[key][rows] for key in self._inputs})
                 except BadEpisode as error:
@@ -168,8 +167,7 @@ class DescribedDataset(Dataset):
             codes = names.OUTCOME_CODES
             columns[names.OUTCOME] = np.where(columns[success][block.stops - 1], codes["success"], codes["failure"])
         if "timestamp" in keys:
-            steps = np.arange(stops[-1]) - np.repeat(stops - block.lengths, block.lengths)
-            columns["timestamp"] = (steps / self.fps).astype(np.float32)
+            columns["timestamp"] = (run_steps(block.lengths) / self.fps).astype(np.float32)
         return Block(block.episodes, block.lengths, {key: columns[key] for key in keys}), faults
 
     def _column(self, field: str) -> str:

@@ -13,7 +13,7 @@ from lerobot_port.dataset.receipts import CONTENT, dataset_id
 from lerobot_port.errors import DatasetError
 from lerobot_port.progress import progress_bar
 from lerobot_port.remote.location import Location
-from lerobot_port.workers import available_cores
+from lerobot_port.resources import available_cores
 
 EVERYTHING = (*CONTENT, "receipts", "scores")
 _RESTORE = "Restore it from a good copy, or make it again in a new folder."

@@ -15,6 +15,7 @@ from lerobot_port.dataset.columns import to_numpy
 from lerobot_port.dataset.declarations import V3_NAME, DeclaredEpisodes, Info, reading
 from lerobot_port.dataset.parquet import open_table, read_ahead
 from lerobot_port.dataset.placing import NOWHERE, credible, files_by_frames, files_by_times
+from lerobot_port.dataset.runs import run_starts
 from lerobot_port.episode import MAX_STEPS, Array
 from lerobot_port.errors import DatasetError
 from lerobot_port.remote.location import Entry, Location
@@ -75,7 +76,6 @@ class Listing:
         self._vouched_for, self._trusted = vouched_for, vouched_for or downloading
         self.found_by_name: set[str] = set()  # The declared template does not lead to these files.
         self.unplaced: dict[str, Array] = {}  # By camera, the episodes whose frames cannot be told from the files.
-        self.disordered: list[int] = []  # The episodes whose rows are out of order, or mixed with another's.
         self.scanned: set[str] = set()  # The tables whose episodes were taken from their rows.
         self._named: dict[str | None, _Files] = {}
         self.numbers = self._declared_numbers = declared.integers("episode_index", np.arange(len(declared.table)))
@@ -161,7 +161,7 @@ class Listing:
         files, sound = FileMap.of(paths, 0 * self.numbers), np.zeros(len(paths), bool)
         for path, own in zip(files.paths, files.episodes, strict=True):
             if path and np.isnan(starts[own]).all():
-                starts[own] = _starts(self.lengths[own]) / fps
+                starts[own] = run_starts(self.lengths[own]) / fps
                 sound[own] = self._frames(path) in (None, self.lengths[own].sum())
             elif path:
                 sound[own] = credible(starts[own], stops[own], self.lengths[own], intact[own], fps)
@@ -192,7 +192,7 @@ class Listing:
                 paths.append(self._path(camera, int(numbers[leader]), chunk, file))
             order = np.argsort(number, kind="stable")
             first = np.empty_like(numbers)
-            first[order] = _starts(self._declared_lengths[order])
+            first[order] = run_starts(self._declared_lengths[order])
             first -= first[leaders][number]
             if camera:
                 seconds = declared.numbers(f"{prefix}/from_timestamp", first / self._info.fps)
@@ -261,7 +261,6 @@ class Listing:
                     found |= runs
                     self.scanned.add(path)
         self.numbers = np.array(sorted(declared | found), np.int64)
-        self.disordered = sorted(number for number, rows in found.items() if not rows.path)
         # A declared episode that its readable table lacks has no rows.
         lost = {n: replace(rows, path="") for n, rows in declared.items() if rows.path in self.scanned}
         places = [found.get(n) or lost.get(n) or declared[n] for n in self.numbers.tolist()]
@@ -303,7 +302,3 @@ def counters(table: pa.Table, key: str) -> Array | None:
 
 def _ending(key: str) -> tuple[str, bool]:
     return key.rpartition(".")[2], "depth" in key
-
-
-def _starts(lengths: Array) -> Array:
-    return np.asarray(np.cumsum(lengths) - lengths)

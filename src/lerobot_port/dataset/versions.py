@@ -17,7 +17,7 @@ from lerobot_port.documents import read_json
 from lerobot_port.episode import Array
 from lerobot_port.errors import RESTORE, DatasetError, DocumentError, OutputError
 from lerobot_port.files import file_sha256, write_json
-from lerobot_port.workers import available_cores
+from lerobot_port.resources import available_cores
 
 SETTLED_NS = 2 * 10**9
 """Some file systems keep times in whole seconds, so a file this young could change again without a trace."""

@@ -6,7 +6,6 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from lerobot_port.conversion.opening import spec_file
 from lerobot_port.conversion.options import ConvertOptions
 from lerobot_port.documents import read_yaml
 from lerobot_port.drafting.findings import Findings
@@ -28,6 +27,7 @@ from lerobot_port.drafting.text import Question, Remark, comment, inline, lines,
 from lerobot_port.errors import OutputError
 from lerobot_port.files import Json, PathLike, absolute
 from lerobot_port.meaning.spec import UNKNOWN, Part, Spec
+from lerobot_port.meaning.user_spec import spec_file
 from lerobot_port.redaction import publishable
 from lerobot_port.source import Source
 
@@ -125,7 +125,7 @@ def _pieces(part: Part, found: Findings) -> Iterator[Part]:
 
 def _general(spec: Spec, source: Source | None, options: ConvertOptions, found: Findings) -> Json:
     """Return what the draft says and asks of the source as a whole."""
-    tree: Json = {"extends": spec.id} if options.spec and not spec_file(options) else {}
+    tree: Json = {"extends": spec.id} if options.spec and not spec_file(options.spec) else {}
     if found.embodiment:
         fit = found.embodiment
         tree["embodiment"] = (
@@ -163,7 +163,7 @@ def _carried_over(options: ConvertOptions) -> Json:
         kept = {key: answered(item) for key, item in value.items() if item != UNKNOWN or key in ("evidence", "epoch")}
         return {key: item for key, item in kept.items() if item != {}}
 
-    given: Json = publishable(answered(read_yaml(path))) if (path := spec_file(options)) else {}
+    given: Json = publishable(answered(read_yaml(path))) if (path := spec_file(options.spec)) else {}
     if isinstance(shared := given.get("parts"), dict):
         given["parts"] = {name: claims for name, claims in shared.items() if claims}
     return {key: value for key, value in given.items() if key != "format" and not (key == "rate_hz" and options.fps)}

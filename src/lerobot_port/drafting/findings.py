@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from lerobot_port.advice import some
 from lerobot_port.drafting.grouping import is_blank, piece
 from lerobot_port.drafting.sample import complete
 from lerobot_port.episode import Array
@@ -60,10 +61,7 @@ class Findings:
             if len(values) == 1:
                 self.suggest(part, {claim: fitting[0].claims[claim]}, note)
             else:
-                more = f" and {len(values) - _NAMED} more" if values[_NAMED:] else ""
-                self.add(
-                    part, claim, ClaimFinding(f"the episodes cannot tell apart {', '.join(values[:_NAMED])}{more}")
-                )
+                self.add(part, claim, ClaimFinding(f"the episodes cannot tell apart {some(values, _NAMED)}"))
 
     def believed(self, part: Part, claim: str) -> Any:
         """Return the spec's value of a claim, or else the one that was found, or else `unknown`."""

@@ -9,6 +9,7 @@ import numpy as np
 from lerobot_port import names
 from lerobot_port.dataset.listing import FileMap
 from lerobot_port.dataset.reader import Block, Dataset
+from lerobot_port.dataset.runs import run_starts, run_steps
 from lerobot_port.dataset.trusted import Statistics, column_statistics, finite_statistics, row_statistics
 from lerobot_port.episode import Array, Columns
 from lerobot_port.errors import IncompatibleError
@@ -28,8 +29,7 @@ class Stretches:
 
     def spread(self, first: Array | int) -> Array:
         """Return a number for each kept row, which counts up from `first` in each stretch."""
-        shifts = np.repeat(first - np.cumsum(self.length) + self.length, self.length)
-        return np.asarray(np.arange(len(shifts)) + shifts)
+        return np.asarray(np.repeat(np.broadcast_to(first, self.length.shape), self.length) + run_steps(self.length))
 
     def renumbered(self, fps: int) -> Columns:
         """Return the index columns that the kept rows have in the export."""
@@ -60,7 +60,7 @@ class KeptRows:
         if not self.frames:
             raise IncompatibleError(f"{dataset} has no valid row.", "To export it all the same, add --keep-invalid.")
         self.left_out = int(dataset.lengths.sum()) - self.frames
-        index, files = np.cumsum(length) - length, dataset.files()
+        index, files = run_starts(length), dataset.files()
         self.tables = [
             Stretches(int(files.number[origin[own[0]]]), origin[own], step[own], length[own], own, index[own], row[own])
             for own in FileMap(files.paths, files.number[origin], row).episodes

@@ -16,7 +16,7 @@ from lerobot_port.dataset.reader import Block, Dataset
 from lerobot_port.dataset.recognition import camera_features
 from lerobot_port.episode import Array, Columns
 from lerobot_port.errors import DatasetError, OptionError
-from lerobot_port.health.cameras import Glimpses, camera_fields, measure_camera
+from lerobot_port.health.cameras import EpisodeThumbnails, camera_fields, measure_camera
 from lerobot_port.health.dimensions import Dimensions
 from lerobot_port.health.idle import IdleRule, PauseFinder
 from lerobot_port.health.instructions import is_junk
@@ -24,7 +24,8 @@ from lerobot_port.health.pairing import Pairing
 from lerobot_port.health.signals import measure_signals, signal_fields
 from lerobot_port.measurements.fingerprints import HEAD, VIEW, fingerprint
 from lerobot_port.progress import progress_bar
-from lerobot_port.workers import advance, available_cores, run_tasks
+from lerobot_port.resources import available_cores
+from lerobot_port.workers import advance, run_tasks
 
 _SAMPLED_EPISODES, _SAMPLED_TABLES = 64, 8  # The pairs and the idle rule are learnt from these.
 _FRAMES, _FEWER_FRAMES, _MANY_EPISODES = 24, 8, 2000
@@ -116,10 +117,10 @@ class HealthScan:
             if np.all(columns.get(names.validity_column(camera), True)):
                 try:
                     if camera in columns:
-                        glimpses = Glimpses.of_cells(dataset, camera, columns[camera])
+                        thumbnails = EpisodeThumbnails.of_cells(dataset, camera, columns[camera])
                     else:
-                        glimpses = Glimpses.of_video(dataset, camera, episode)
-                    lumas[camera] = measure_camera(record, place, glimpses, count, progress[place])
+                        thumbnails = EpisodeThumbnails.of_video(dataset, camera, episode)
+                    lumas[camera] = measure_camera(record, place, thumbnails, count, progress[place])
                 except DatasetError:
                     record["unreadable"][1 + place] = True
         if not record["not_finite"]:

@@ -1,6 +1,7 @@
 """A user's --spec file: claims that are laid over a source's spec and marked as the user's."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from lerobot_port.documents import FORMAT, load_schema, read_yaml, validate
@@ -12,6 +13,12 @@ from lerobot_port.meaning.spec import UNKNOWN, Evidence, Spec, overlay
 
 def user_claim(value: object, source: str) -> Json:
     return {"value": value, "evidence": Evidence.USER.value, "source": source}
+
+
+def spec_file(spec: PathLike | None) -> Path | None:
+    """Return the file that --spec names, or None if it names a spec of the catalogue."""
+    path = Path(spec or "").expanduser()
+    return path if path.is_file() or path.suffix.lower() in (".yaml", ".yml", ".json") else None
 
 
 def amend_spec(spec: Spec, path: PathLike) -> Spec:

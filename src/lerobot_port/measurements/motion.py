@@ -18,9 +18,9 @@ from lerobot_port.meaning.semantics import holds_angles
 from lerobot_port.meaning.spec import Part, Spec, Vector
 from lerobot_port.measurements.distribution import rounded
 from lerobot_port.names import VALID_ACTION, source_column
+from lerobot_port.spaces.gripper_steps import FingerDistance
 from lerobot_port.spaces.grippers import opening_sign
 from lerobot_port.spaces.layout import located
-from lerobot_port.spaces.steps import FingerDistance
 from lerobot_port.spaces.survey import FACTORS
 from lerobot_port.status import Status
 

@@ -10,14 +10,16 @@ from lerobot_port.episode import Array, Columns
 from lerobot_port.meaning import rotations
 from lerobot_port.measurements.distribution import Distribution, Figures, summarise
 from lerobot_port.names import VALID_ACTION, source_column
-from lerobot_port.spaces import steps
 from lerobot_port.spaces.gaps import repeated
+from lerobot_port.spaces.gripper_steps import ScaleGripper
 from lerobot_port.spaces.mapping import ActionMapping
+from lerobot_port.spaces.pose_steps import AddAngles, DecodeRotation
+from lerobot_port.spaces.steps import VALID, NextRow, Place, Scale, WrapAngles
 from lerobot_port.status import Status
 
 TOLERANCE = 1e-4
 """The largest error allowed, in m, rad or gripper strokes. It is relative for values above 1, as float32's error is."""
-_TO_PHYSICAL = (steps.Scale, steps.Place, steps.WrapAngles, steps.ScaleGripper, steps.DecodeRotation)
+_TO_PHYSICAL = (Scale, Place, WrapAngles, ScaleGripper, DecodeRotation)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +52,7 @@ class RoundTrip:
             return {}
         invalid = np.flatnonzero(~columns[VALID_ACTION]).tolist() if VALID_ACTION in columns else []
         original = self.mapping.read({field: columns[source_column(field)] for field in self.mapping.fields}, invalid)
-        valid = columns.get(VALID_ACTION, original[steps.VALID]).reshape(-1)
+        valid = columns.get(VALID_ACTION, original[VALID]).reshape(-1)
         not_blank = valid | ~self.mapping.gaps.zero_states(original, len(valid))
         head = self.mapping.head_poses(original, starts)
         recovered = dict(self.mapping.invert(columns, head))
@@ -59,10 +61,10 @@ class RoundTrip:
         for step in self.mapping.layout.steps:
             if step.channel in skipped or step.channel not in self.mapping.layout.inputs:
                 continue
-            if isinstance(step, steps.NextRow):  # this runs over the ends of episodes, but those rows are invalid
+            if isinstance(step, NextRow):  # this runs over the ends of episodes, but those rows are invalid
                 original |= step.apply(original)
             elif isinstance(step, _TO_PHYSICAL):
-                if isinstance(step, steps.DecodeRotation):  # padding and blank states need not be rotations
+                if isinstance(step, DecodeRotation):  # padding and blank states need not be rotations
                     gaps = ~rotations.is_rotation(original[step.channel], step.convention)
                     original |= repeated(original, [step.channel], gaps)
                 original |= step.apply(original)
@@ -85,7 +87,7 @@ class RoundTrip:
 
     def _unit(self, channel: str) -> str:
         own = [step for step in self.mapping.layout.steps if step.channel == channel]
-        if any(isinstance(step, steps.DecodeRotation | steps.AddAngles) for step in own):
+        if any(isinstance(step, DecodeRotation | AddAngles) for step in own):
             return "rad"
         part = self.mapping.layout.outputs[channel]
         return "stroke" if (part["closed"].value, part["open"].value) in ((0, 1), (1, 0)) else part.unit

@@ -19,7 +19,7 @@ from urllib3 import HTTPResponse
 from yarl import URL
 
 from .credentials import AwsCredentials, GoogleCredentials, unusable
-from .location import Absent, Denied, Entry, Location
+from .location import Denied, Entry, Location, NoSuchFile
 from .settings import endpoint_in, setting
 from .stores import Address, WebStore, discard, not_a_listing
 from .web import Interrupted, network, retrying
@@ -30,7 +30,7 @@ _REFUSED = (400, 401, 403)  # some services answer 400 to a request that is unsi
 _listed: ContextVar[Location | None] = ContextVar("listed", default=None)
 
 
-class _Unsent(Exception):
+class _UnsentRequest(Exception):
     """Carries the URL that botocore was about to ask."""
 
 
@@ -53,17 +53,17 @@ class _Bucket(WebStore):
         region = self._regions.get(bucket)
         if region not in self._clients:
             client = self._new_client(region)
-            client.meta.events.register("before-send", self._carry)
+            client.meta.events.register("before-send", self._send_listing)
             self._clients[region] = client
         return self._clients[region]
 
     def _root(self, location: Location) -> str:
-        """Return the URL of the bucket."""
+        """Return the bucket's URL. botocore shows it only in a request, so one is built and not sent."""
         if (key := (location.host, self._regions.get(location.host))) not in self._roots:
             token = _listed.set(None)
             try:
                 self._client(location.host).list_objects_v2(Bucket=location.host)
-            except _Unsent as unsent:
+            except _UnsentRequest as unsent:
                 self._roots[key] = unsent.args[0].partition("?")[0].rstrip("/")
             except (BotoCoreError, ValueError) as error:
                 raise unusable(location, error) from None
@@ -126,10 +126,10 @@ class _Bucket(WebStore):
             self._regions[location.host] = actual
         return address, response
 
-    def _carry(self, request: Any, **_: object) -> Any:
+    def _send_listing(self, request: Any, **_: object) -> Any:
         """Send botocore's request for a page of a listing."""
         if not (location := _listed.get()):
-            raise _Unsent(request.url)
+            raise _UnsentRequest(request.url)
 
         async def attempt() -> bytes:
             _, response = await self._negotiate(location, "/?" + request.url.partition("?")[2], "")
@@ -151,7 +151,7 @@ class _Bucket(WebStore):
             token = _listed.set(location)
             try:
                 page = self._client(location.host).list_objects_v2(**query)
-            except Absent:
+            except NoSuchFile:
                 return
             except (BotoCoreError, ClientError, ResponseParserError, ValueError) as error:
                 raise not_a_listing(location) from error
@@ -201,7 +201,7 @@ class S3(_Bucket):
 
 
 class CloudStorage(_Bucket):
-    """Its XML API lists as S3 does."""
+    """Google's buckets. Their XML API lists files as S3 does, so botocore can read it."""
 
     if_denied = (
         "Check the name. For a private bucket, run `gcloud auth application-default login`, or set "

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Self
 from urllib.parse import unquote, urlsplit
 
 from lerobot_port.errors import SourceError
@@ -21,11 +21,15 @@ _HUB_BUCKET_PAGE = re.compile(r"/buckets/([^/]+/[^/]+)(?:/(?:tree|resolve)(/.*)?
 _HUB_PAGE = re.compile(r"/datasets/([^/]+/[^/]+)(?:/(?:tree|blob|resolve)/([^/]+)(/.*)?)?/?")
 
 
-class Absent(SourceError):
+class NoSuchFile(SourceError):
     """The server says that there is no such file."""
 
+    @classmethod
+    def at(cls, location: "Location") -> Self:
+        return cls(f"There is no file at {location}.", "Check the address.")
 
-class IsFolder(Absent):
+
+class IsFolder(NoSuchFile):
     """A web server has answered with a folder's page."""
 
 

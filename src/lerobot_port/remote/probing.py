@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from lerobot_port.errors import SourceError
 
-from .location import Absent, Denied, Entry, IsFolder, Location
+from .location import Denied, Entry, IsFolder, Location, NoSuchFile
 
 
 @dataclass
@@ -40,10 +40,10 @@ def stat_of(location: Location) -> Entry | None:
     try:
         if store.may_be_file(location):
             store.forget(location)
-            return _file(location)
+            return _file_entry(location)
     except IsFolder:
         return Entry(location.name, 0, "", True)
-    except Absent:
+    except NoSuchFile:
         pass
     except Denied as error:
         refusal = error
@@ -57,7 +57,7 @@ def stat_of(location: Location) -> Entry | None:
     except Denied as error:
         refusal = refusal or error
     if refusal:
-        _excuse(location, refusal)
+        _raise_unless_absent(location, refusal)
     return None
 
 
@@ -67,23 +67,23 @@ def entries_of(location: Location, recursive: bool = False) -> list[Entry]:
     try:
         return list(stores()[location.scheme].entries(location, recursive))
     except Denied as refusal:
-        _excuse(location, refusal)
+        _raise_unless_absent(location, refusal)
         return []
 
 
-def _file(location: Location) -> Entry:
+def _file_entry(location: Location) -> Entry:
     """Ask for the first byte, since signed URLs refuse HEAD."""
-    from .ranges import fetch_ranges
+    from .ranges import fetch_range
 
-    found = fetch_ranges([(location, 0, 1)])[0].result()
+    found = fetch_range(location, 0, 1)
     if guess := _guess.get():
         guess.has_found = True
     return Entry(location.name, found.size, found.stamp, False)
 
 
-def _excuse(location: Location, refusal: Denied) -> None:
-    """Raise the refusal, unless it comes from a place that has never been listed and still serves another file."""
-    from .ranges import fetch_ranges, stores
+def _raise_unless_absent(location: Location, refusal: Denied) -> None:
+    """A refusal means an absent file only where listing has never worked, and another file is still served."""
+    from .ranges import fetch_range, stores
 
     store, guess = stores()[location.scheme], _guess.get()
     if not store.hides_absence or location.host in store.listable:
@@ -92,7 +92,7 @@ def _excuse(location: Location, refusal: Denied) -> None:
         guess.refusal = guess.refusal or refusal
         return
     if (witness := store.readable.get(location.host)) and witness.query == location.query:
-        with suppress(Denied, Absent):  # credentials that have expired make no file absent
-            fetch_ranges([(witness, 0, 1)])[0].result()
+        with suppress(Denied, NoSuchFile):  # credentials that have expired make no file absent
+            fetch_range(witness, 0, 1)
             return
     raise refusal

@@ -46,6 +46,15 @@ def fetch_ranges(reads: Sequence[tuple[Location, int, int | None]]) -> list[Futu
     return futures
 
 
+def fetch_range(location: Location, start: int, stop: int | None) -> Fetched:
+    """Read one range, and wait for it."""
+    return fetch_ranges([(location, start, stop)])[0].result()
+
+
+def changed(location: Location) -> SourceError:
+    return SourceError(f"{location} changed while it was read.", "Rerun the same command.")
+
+
 async def _fetch(running: Network, cursor: "Cursor", start: int, stop: int | None, future: Future[Fetched]) -> None:
     async with running.slots:
         try:
@@ -173,7 +182,7 @@ class Cursor:
         else:
             self._offset = 0
         if self._size not in (None, size) or self._stamp not in (None, stamp):
-            raise SourceError(f"{self._location} changed while it was read.", "Rerun the same command.")
+            raise changed(self._location)
         self._size, self._stamp = size, stamp
         if response.status == 416:
             await discard(response)

@@ -15,7 +15,7 @@ from yarl import URL
 
 from lerobot_port.errors import SourceError
 
-from .location import Absent, Denied, Entry, IsFolder, Location
+from .location import Denied, Entry, IsFolder, Location, NoSuchFile
 from .web import NETWORK_FAULTS, get, network
 
 SERVED = (200, 206, 416)  # the last says that the file ends before the range
@@ -112,7 +112,7 @@ class WebStore:
         """Remember the address if it has served the file, and raise if it has not."""
         if response.url.path.endswith("/") and response.status in (200, 206, 403):
             response.close()
-            raise IsFolder(f"There is no file at {location}.", "Check the address.")
+            raise IsFolder.at(location)
         if response.status not in SERVED:
             raise self.refusal(location, response.status, await discard(response))
         self._remember(location, address)
@@ -126,7 +126,7 @@ class WebStore:
 
     def refusal(self, location: Location, status: int, body: bytes = b"") -> SourceError:
         if status in (404, 410):
-            return Absent(f"There is no file at {location}.", "Check the address.")
+            return NoSuchFile.at(location)
         code = re.search(rb"<Code>([A-Za-z]{1,64})</Code>", body)  # a bucket's own name for the cause
         problem = f"Cannot read {location}: the server answers HTTP {status}{f' ({code[1].decode()})' if code else ''}."
         return Denied(problem, self.if_denied) if status in (401, 403) else SourceError(problem, "Check the address.")

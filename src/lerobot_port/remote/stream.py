@@ -7,7 +7,7 @@ from collections import deque
 from concurrent.futures import Future
 from typing import Any
 
-from .location import Absent, Location
+from .location import Location, NoSuchFile
 from .ranges import Cursor, Fetched, stores
 from .web import network
 
@@ -16,20 +16,11 @@ LARGEST_BLOCK = 8 << 20
 READ_AHEAD = 32 << 20
 
 
-class RemoteFile(io.RawIOBase):
-    """Blocks grow, and are fetched further ahead, with the bytes read in order. A seek elsewhere starts small again."""
+class SeekableFile(io.RawIOBase):
+    """A read-only file that knows its size, so that seeking costs no request."""
 
-    def __init__(self, location: Location) -> None:
-        self._position = self._in_order = 0
-        self._blocks: deque[tuple[range, Future[Fetched]]] = deque()
-        self._network, self._turn = network(), asyncio.Lock()
-        self._work: deque[Future[None]] = deque()
-        self._cursor = Cursor(location, store := stores()[location.scheme])
-        if not store.may_be_file(location):
-            raise Absent(f"There is no file at {location}.", "Check the address.")
-        first = self._fetch(range(FIRST_BLOCK))
-        self._size = first.result().size
-        self._blocks.append((range(min(FIRST_BLOCK, self._size)), first))
+    size: int
+    _position = 0
 
     def readable(self) -> bool:
         return True
@@ -38,15 +29,31 @@ class RemoteFile(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
-        position = offset + (0, self._position, self._size)[whence]
+        position = offset + (0, self._position, self.size)[whence]
         if position < 0:
             raise OSError("negative seek position")
         self._position = position
         return position
 
+
+class RemoteFile(SeekableFile):
+    """The longer it is read in order, the larger its blocks and the further ahead they are fetched."""
+
+    def __init__(self, location: Location) -> None:
+        self._in_order = 0  # the bytes read since the last seek
+        self._blocks: deque[tuple[range, Future[Fetched]]] = deque()
+        self._network, self._turn = network(), asyncio.Lock()
+        self._work: deque[Future[None]] = deque()
+        self._cursor = Cursor(location, store := stores()[location.scheme])
+        if not store.may_be_file(location):
+            raise NoSuchFile.at(location)
+        first = self._fetch(range(FIRST_BLOCK))
+        self.size = first.result().size
+        self._blocks.append((range(min(FIRST_BLOCK, self.size)), first))
+
     def readinto(self, buffer: Any, /) -> int:
         target = memoryview(buffer).cast("B")
-        if self._position >= self._size or not target:
+        if self._position >= self.size or not target:
             return 0
         if self._network is not network():  # this is a forked process, and what was under way is the parent's
             self._network, self._turn, self._cursor = network(), asyncio.Lock(), self._cursor.twin()
@@ -65,7 +72,7 @@ class RemoteFile(io.RawIOBase):
         return len(data)
 
     def readall(self) -> bytes:
-        data = memoryview(bytearray(max(self._size - self._position, 0)))
+        data = memoryview(bytearray(max(self.size - self._position, 0)))
         done = 0
         while done < len(data):
             done += self.readinto(data[done:])
@@ -80,11 +87,11 @@ class RemoteFile(io.RawIOBase):
         super().close()
 
     def _schedule(self, wanted: int) -> None:
-        goal = min(self._position + min(wanted + self._in_order, READ_AHEAD), self._size)
+        goal = min(self._position + min(wanted + self._in_order, READ_AHEAD), self.size)
         size = min(max(wanted, self._in_order, FIRST_BLOCK), LARGEST_BLOCK)
         start = self._blocks[-1][0].stop if self._blocks else self._position
         while start < goal:
-            block = range(start, min(start + size, self._size))
+            block = range(start, min(start + size, self.size))
             self._blocks.append((block, self._fetch(block)))
             start = block.stop
 

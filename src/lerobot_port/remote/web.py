@@ -1,4 +1,4 @@
-"""The connections of this process, and its patience. Whatever the network does ends in an answer or a SourceError.
+"""The connections of this process, and its retries. Whatever the network does ends in an answer or a SourceError.
 
 Dropped connections, silence, cut bodies and the statuses in TRY_AGAIN are retried from the byte reached. Only attempts
 that make no progress count.
@@ -37,7 +37,7 @@ MAX_RETRY_AFTER_S = 301.0  # the Hub's window
 TIMEOUT_S = 30.0
 TRY_AGAIN = {408, 425, 429, 500, 502, 503, 504}
 _UNREACHABLE_ATTEMPTS = 4  # for a host that has never answered, so that a typo or being offline is told at once
-_WORTH_TELLING_S = 10
+_REPORTED_WAIT_S = 10
 _answered: set[str | None] = set()
 
 T = TypeVar("T")
@@ -67,7 +67,7 @@ NETWORK_FAULTS = (Interrupted, aiohttp.ClientError, OSError)
 class Attempts:
     """Counts the failures of one request."""
 
-    _told_until = 0.0
+    _reported_until = 0.0
 
     def __init__(self, name: object) -> None:
         self._name, self.failed = name, 0
@@ -82,8 +82,8 @@ class Attempts:
                 "Check the address and the network, then rerun the same command; finished work is kept.",
             ) from None
         asked = min(fault.retry_after_s, MAX_RETRY_AFTER_S)
-        if asked >= _WORTH_TELLING_S and time.monotonic() > Attempts._told_until:
-            Attempts._told_until = time.monotonic() + asked
+        if asked >= _REPORTED_WAIT_S and time.monotonic() > Attempts._reported_until:
+            Attempts._reported_until = time.monotonic() + asked
             logging.getLogger(__name__).warning("Waiting %d s to read %s: %s.", asked, self._name, fault)
         return max(asked, min(FIRST_WAIT_S * (2.0 ** (self.failed - 1) + random.random()), MAX_WAIT_S))
 
@@ -157,7 +157,7 @@ class Network:
         await asyncio.gather(*tasks, *(s.close() for s in self._sessions.values()), return_exceptions=True)
 
 
-def _trusting(paths: tuple[str, ...]) -> ssl.SSLContext:
+def _tls_context(paths: tuple[str, ...]) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     for path in paths:
         try:
@@ -171,7 +171,7 @@ def _trusting(paths: tuple[str, ...]) -> ssl.SSLContext:
 
 
 def _new_session(proxy: str | None, trusted: tuple[str, ...]) -> aiohttp.ClientSession:
-    options: dict[str, Any] = {"limit": 0, "ttl_dns_cache": 60, "ssl": _trusting(trusted)}
+    options: dict[str, Any] = {"limit": 0, "ttl_dns_cache": 60, "ssl": _tls_context(trusted)}
     connector: aiohttp.TCPConnector
     if proxy and proxy.startswith("socks"):
         from aiohttp_socks import ProxyConnector

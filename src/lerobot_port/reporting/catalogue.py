@@ -22,7 +22,7 @@ TYPICAL = 4  # Each of the worst takes the place of one, but two remain.
 
 
 @dataclass(frozen=True)
-class EpisodeGroup:
+class TaggedEpisodes:
     """The episodes that share a finding, a flag or an outcome."""
 
     kind: str  # problem, note, flag or outcome
@@ -44,7 +44,7 @@ class Catalogue:
     task_numbers: list[int]  # Each episode's place in `tasks`.
     tasks: list[str]  # A bar parts an episode's instructions. Without any, its text is empty.
     distinct_tasks: int
-    groups: list[EpisodeGroup]
+    groups: list[TaggedEpisodes]
 
     @classmethod
     def of(cls, playback: Playback, findings: Sequence[HealthFinding]) -> "Catalogue":
@@ -59,10 +59,10 @@ class Catalogue:
     def task(self, row: int) -> str:
         return self.tasks[self.task_numbers[row]]
 
-    def of_kind(self, *kinds: str) -> list[EpisodeGroup]:
+    def of_kind(self, *kinds: str) -> list[TaggedEpisodes]:
         return [group for group in self.groups if group.kind in kinds]
 
-    def counts(self, groups: Sequence[EpisodeGroup]) -> Array:
+    def counts(self, groups: Sequence[TaggedEpisodes]) -> Array:
         """Return in how many of the groups each episode is."""
         rows = np.array([row for group in groups for row in group.rows], int)
         return np.bincount(rows, minlength=len(self.numbers))
@@ -112,7 +112,7 @@ def _instructions(dataset: Dataset, readable: Array) -> list[list[str]]:
     return [[task for task in dict.fromkeys(own) if task.strip()] for own in tasks]
 
 
-def _finding_groups(dataset: Dataset, findings: Sequence[HealthFinding]) -> list[EpisodeGroup]:
+def _finding_groups(dataset: Dataset, findings: Sequence[HealthFinding]) -> list[TaggedEpisodes]:
     """Join the findings of one check and severity, such as those of several cameras. The largest problem is first."""
     alike = defaultdict(list)
     for finding in findings:
@@ -123,23 +123,23 @@ def _finding_groups(dataset: Dataset, findings: Sequence[HealthFinding]) -> list
         numbers, check = sorted(steps), CHECKS[name]
         rows, shown_at = np.searchsorted(dataset.numbers, numbers).tolist(), [*map(steps.get, numbers)]
         details = [publishable(each.detail, "note") for each in own]
-        groups.append(EpisodeGroup(severity, name, check.title, rows, check.means, check.advice, details, shown_at))
+        groups.append(TaggedEpisodes(severity, name, check.title, rows, check.means, check.advice, details, shown_at))
     return sorted(groups, key=lambda group: (group.kind != "problem", -len(group.rows)))
 
 
-def _flag_groups(dataset: Dataset) -> list[EpisodeGroup]:
+def _flag_groups(dataset: Dataset) -> list[TaggedEpisodes]:
     rows = defaultdict(list)
     for row, flags in enumerate(dataset.provenance["flags"].to_pylist() if dataset.has_receipt() else []):
         for flag in flags:
             rows[flag].append(row)
     helps = {flag: KNOWN.get(flag, OTHER_FLAG) for flag in sorted(rows)}
-    return [EpisodeGroup("flag", flag, flag, rows[flag], said.means, said.advice) for flag, said in helps.items()]
+    return [TaggedEpisodes("flag", flag, flag, rows[flag], said.means, said.advice) for flag, said in helps.items()]
 
 
-def _outcome_groups(dataset: Dataset, readable: Array) -> list[EpisodeGroup]:
+def _outcome_groups(dataset: Dataset, readable: Array) -> list[TaggedEpisodes]:
     try:
         outcomes = episode_outcomes(dataset, readable)
     except DatasetError:
         return []
     found = {outcome.value: readable[outcomes == outcome.value].tolist() for outcome in Outcome}
-    return [EpisodeGroup("outcome", name, name, rows) for name, rows in found.items() if rows]
+    return [TaggedEpisodes("outcome", name, name, rows) for name, rows in found.items() if rows]

@@ -7,6 +7,7 @@ import numpy as np
 
 from lerobot_port import names
 from lerobot_port.dataset.reader import Dataset
+from lerobot_port.dataset.runs import evenly_spaced
 from lerobot_port.episode import Array
 from lerobot_port.errors import DatasetError
 
@@ -58,7 +59,7 @@ def _examples(episodes: Array) -> str:
 
 def spread(numbers: Array, wanted: int) -> list[int]:
     """Pick up to `wanted` of the numbers, evenly spaced and with both ends."""
-    return [int(numbers[round(place)]) for place in np.linspace(0, len(numbers) - 1, min(len(numbers), wanted))]
+    return [int(numbers[place]) for place in evenly_spaced(len(numbers), wanted)]
 
 
 def sample_rows(dataset: Dataset, key: str, episodes: Array) -> tuple[Array, Array]:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from lerobot_port.dataset.locating import address_of
-from lerobot_port.dataset.reader import Dataset
 from lerobot_port.documents import from_json, read_json
 from lerobot_port.errors import OptionError
 from lerobot_port.files import PathLike
@@ -54,13 +53,8 @@ def shown_matches(
         if row is None or not 0 <= result.start < dataset.lengths[row]:
             raise OptionError(f"{dataset} has no step {result.start} of episode {result.episode}.", _SEARCH_AGAIN)
         clip = (result.episode, result.start, result.stop, result.score, result.task or "")
-        matches.append(ShownMatch(source, last_name(dataset), *clip))
+        matches.append(ShownMatch(source, dataset.folder_name, *clip))
     return playbacks, matches
-
-
-def last_name(dataset: Dataset) -> str:
-    local = dataset.location.local
-    return local.resolve().name if local else dataset.name.rstrip("/").rpartition("/")[2]
 
 
 def _place(location: Location) -> str:

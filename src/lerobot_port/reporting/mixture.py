@@ -37,6 +37,6 @@ def _previews(plan: LoadPlan) -> list[EpisodePreview]:
     dataset, cameras = plan.dataset, [camera.stored for camera in plan.cameras.values() if camera.stored]
     images = thumbnails(dataset, cameras, spread(plan.episodes, PREVIEWS)) if cameras else {}
     return [
-        EpisodePreview(int(dataset.numbers[episode]), next(iter(dataset.episode_tasks[episode]), ""), image)
+        EpisodePreview(int(dataset.numbers[episode]), dataset.first_task(episode), image)
         for episode, image in images.items()
     ]

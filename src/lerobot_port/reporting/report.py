@@ -12,7 +12,7 @@ from lerobot_port.dataset.locating import address_of
 from lerobot_port.errors import RESTORE, DatasetError, OptionError, OutputError
 from lerobot_port.files import PathLike, write_text
 from lerobot_port.reporting.contents import dataset_contents
-from lerobot_port.reporting.matches import last_name, shown_matches
+from lerobot_port.reporting.matches import shown_matches
 from lerobot_port.reporting.playback import Playback, open_dataset
 from lerobot_port.reporting.server import ReportServer
 from lerobot_port.reporting.templates import template
@@ -66,7 +66,7 @@ def report(
             raise OptionError("The report of a recipe plays no episodes.", "Ask for the report of one of its datasets.")
         return _report_mixture(dataset, out)
     opened = open_dataset(address_of(dataset))
-    path = None if serve else _destination(last_name(opened), out, opened.root)
+    path = None if serve else _destination(opened.folder_name, out, opened.root)
     if opened.has_receipt():
         check_files(opened, hashed=["data", "meta", "receipts"])
     if not (own := Playback(opened)).readable.any():

@@ -12,7 +12,8 @@ from lerobot_port.meaning.spec import Spec
 from lerobot_port.names import ACTION, STATE
 from lerobot_port.spaces.choice import COMMANDED, Space, SpaceChoice
 from lerobot_port.spaces.mapping import ActionMapping, plan_mapping
-from lerobot_port.spaces.steps import AddAngles, ApplyDelta, ForwardKinematics, FromToolAxes
+from lerobot_port.spaces.pose_steps import AddAngles, ForwardKinematics, FromToolAxes
+from lerobot_port.spaces.steps import ApplyDelta
 
 _MEANING = ("mode", "unit", "scale", "frame", "tracked_point", "rotation", "open", "closed")
 _BY_HAND = "Map the output to your robot's commands yourself; `semantics` in meta/info.json says what it means."

@@ -2,11 +2,20 @@
 
 from lerobot_port.meaning.embodiment import get_embodiment
 from lerobot_port.meaning.spec import Claim, Vector
-from lerobot_port.spaces import steps
 from lerobot_port.spaces.choice import Space
 from lerobot_port.spaces.from_joints import poses_from_joints
 from lerobot_port.spaces.grippers import action_gripper, measured_gripper
 from lerobot_port.spaces.head import into_head_frame
+from lerobot_port.spaces.pose_steps import (
+    AddAngles,
+    AlignToolAxes,
+    DecodeRotation,
+    EncodeRotation,
+    FromToolAxes,
+    MoveTrackedPoint,
+    TurnZUp,
+)
+from lerobot_port.spaces.steps import ApplyDelta, TakeDelta
 from lerobot_port.spaces.survey import FoundPart, Pose, Survey, achieved, carried, defined, origin_of, restated
 
 _FIXED_FRAMES = ("robot_base", "world", "recording_origin", "other")
@@ -40,15 +49,15 @@ def plan_eef(survey: Survey, action: Vector | None, state: Vector) -> None:
     if not keeps_delta:
         _standardise(survey, "action", current.rotation if _is_delta(target.rotation) else target.rotation, up, offset)
     elif up != "+z":
-        survey.add(steps.TurnZUp("action.position", up), steps.TurnZUp("action.rotation", up, delta=True))
+        survey.add(TurnZUp("action.position", up), TurnZUp("action.rotation", up, delta=True))
     frame = {"frame": current.position["frame"]}
     if survey.choice.frame:
         frame = into_head_frame(survey, current.position, up)
     elif current.position["frame"].value != "robot_base":
         frame["up_axis"] = restated(current.position["up_axis"], "+z")
     if as_delta and not keeps_delta:
-        survey.add(steps.TakeDelta("action.position", "state.position"))
-        survey.add(steps.TakeDelta("action.rotation", "state.rotation", "left"))
+        survey.add(TakeDelta("action.position", "state.position"))
+        survey.add(TakeDelta("action.rotation", "state.rotation", "left"))
 
     point = {"tracked_point": restated(offset, "fingertips") if offset.known else current.position["tracked_point"]}
     axes = {"tool_axes": restated(current.rotation["tool_axes"], _TOOL_AXES)}
@@ -100,22 +109,22 @@ def _make_target(survey: Survey, target: Pose, current: Pose) -> None:
             survey.report_missing(
                 f"{target.rotation.path}.composition is componentwise, which needs Euler angles", fixable=False
             )
-        survey.add(steps.AddAngles("action.rotation", "state.rotation", convention))
+        survey.add(AddAngles("action.rotation", "state.rotation", convention))
     else:
         survey.to_matrices("action.rotation", target.rotation)
-    survey.add(steps.DecodeRotation("state.rotation", convention))
+    survey.add(DecodeRotation("state.rotation", convention))
     if composition in ("left", "right"):
-        survey.add(steps.ApplyDelta("action.rotation", "state.rotation", composition))
+        survey.add(ApplyDelta("action.rotation", "state.rotation", composition))
     if composition != "right":
         survey.require_same(target.rotation, current.position, "frame")
 
     if _is_delta(target.position) and target.position["frame"].value == "tool":
         survey.require(target.position, "frame")
-        survey.add(steps.FromToolAxes("action.position", "state.rotation"))
+        survey.add(FromToolAxes("action.position", "state.rotation"))
     else:
         survey.require_same(target.position, current.position, "frame")
     if _is_delta(target.position):
-        survey.add(steps.ApplyDelta("action.position", "state.position"))
+        survey.add(ApplyDelta("action.position", "state.position"))
 
 
 def _up_axis(survey: Survey, position: FoundPart) -> str:
@@ -137,18 +146,18 @@ def _standardise(survey: Survey, role: str, rotation: FoundPart, up: str, offset
     if axes["fingers"][1] == axes["opening"][1]:
         survey.report_missing(f"{rotation.path}.tool_axes has the fingers opening along the way that they point")
     if axes != _TOOL_AXES:
-        survey.add(steps.AlignToolAxes(f"{role}.rotation", axes["fingers"], axes["opening"]))
+        survey.add(AlignToolAxes(f"{role}.rotation", axes["fingers"], axes["opening"]))
     if offset.known:
-        survey.add(steps.MoveTrackedPoint(f"{role}.position", f"{role}.rotation", tuple(offset.value)))
+        survey.add(MoveTrackedPoint(f"{role}.position", f"{role}.rotation", tuple(offset.value)))
     if up != "+z":
-        survey.add(steps.TurnZUp(f"{role}.position", up), steps.TurnZUp(f"{role}.rotation", up))
+        survey.add(TurnZUp(f"{role}.position", up), TurnZUp(f"{role}.rotation", up))
 
 
 def _output_pose(
     survey: Survey, role: str, pose: Pose, delta: bool, both: dict[str, Claim], *each: dict[str, Claim]
 ) -> None:
     convention = "rotation_vector" if delta else "columns_6d"
-    survey.add(steps.EncodeRotation(f"{role}.rotation", convention))
+    survey.add(EncodeRotation(f"{role}.rotation", convention))
     names = (("dx", "dy", "dz"), ("drx", "dry", "drz")) if delta else (("x", "y", "z"), _COLUMNS)
     for quantity, found, own, labels in zip(Pose._fields, pose, each, names, strict=True):
         channel = f"{role}.{quantity}"

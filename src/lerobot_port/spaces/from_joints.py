@@ -9,7 +9,7 @@ from dataclasses import replace
 from lerobot_port.meaning.embodiment import Embodiment, embodiment_files, get_embodiment
 from lerobot_port.meaning.spec import Claim, Evidence, Vector
 from lerobot_port.spaces.joint import make_absolute, read_angles
-from lerobot_port.spaces.steps import ForwardKinematics
+from lerobot_port.spaces.pose_steps import ForwardKinematics
 from lerobot_port.spaces.survey import FoundPart, Pose, Survey, achieved, carried
 
 

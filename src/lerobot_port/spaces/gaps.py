@@ -19,7 +19,8 @@ from lerobot_port.meaning.semantics import MOTION_MODES, holds_angles
 from lerobot_port.meaning.spec import Part, Spec
 from lerobot_port.spaces.choice import COMMANDED
 from lerobot_port.spaces.layout import Layout
-from lerobot_port.spaces.steps import Channels, ForwardKinematics, NextRow
+from lerobot_port.spaces.pose_steps import ForwardKinematics
+from lerobot_port.spaces.steps import Channels, NextRow
 
 _JUMP = 3
 """Zeros are not a reading if all real readings are further from zero than this many of the episode's largest steps."""

@@ -2,7 +2,8 @@
 
 from lerobot_port.meaning.spec import Claim, Evidence, Vector
 from lerobot_port.spaces.choice import ACHIEVED, Space
-from lerobot_port.spaces.steps import Copy, FingerDistance, LatchGripper, Pinch, Scale, ScaleGripper
+from lerobot_port.spaces.gripper_steps import FingerDistance, LatchGripper, Pinch, ScaleGripper
+from lerobot_port.spaces.steps import Copy, Scale
 from lerobot_port.spaces.survey import FoundPart, Survey, achieved, carried, defined, origin_of, restated
 
 _DIRECTIONS = {"high": 1, "low": -1}

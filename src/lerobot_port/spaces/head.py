@@ -4,10 +4,11 @@ The frame is named `head_at_start`. Its x is the level direction of the gaze, an
 """
 
 from lerobot_port.meaning.spec import Claim, Spec, Vector
-from lerobot_port.spaces import steps
+from lerobot_port.spaces.pose_steps import Heading, IntoFrame, TurnZUp
+from lerobot_port.spaces.steps import HEAD, FirstRow
 from lerobot_port.spaces.survey import FoundPart, Survey, defined
 
-_POSITION, _ROTATION = steps.HEAD + "position", steps.HEAD + "rotation"
+_POSITION, _ROTATION = HEAD + "position", HEAD + "rotation"
 
 
 def into_head_frame(survey: Survey, position: FoundPart, up: str) -> dict[str, Claim]:
@@ -18,15 +19,15 @@ def into_head_frame(survey: Survey, position: FoundPart, up: str) -> dict[str, C
         for channel, found in zip((_POSITION, _ROTATION), head, strict=True):
             survey.require_same(found, position, "frame")
             survey.read(channel, found)
-            survey.add(steps.FirstRow(channel))
+            survey.add(FirstRow(channel))
         survey.require_width(head.position, 3)
         survey.to_unit(_POSITION, head.position, "m")
         survey.to_matrices(_ROTATION, head.rotation)
         if up != "+z":
-            survey.add(steps.TurnZUp(_POSITION, up), steps.TurnZUp(_ROTATION, up))
-        survey.add(steps.Heading(_ROTATION, survey.require(head.rotation, "camera_axes")))
+            survey.add(TurnZUp(_POSITION, up), TurnZUp(_ROTATION, up))
+        survey.add(Heading(_ROTATION, survey.require(head.rotation, "camera_axes")))
         for channel in ("state.position", "state.rotation", "action.position", "action.rotation"):
-            survey.add(steps.IntoFrame(channel, _POSITION, _ROTATION))
+            survey.add(IntoFrame(channel, _POSITION, _ROTATION))
     return {"frame": defined("head_at_start"), "up_axis": defined("+z")}
 
 

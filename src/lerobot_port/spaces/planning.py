@@ -10,9 +10,9 @@ from lerobot_port.meaning.semantics import MOTION_MODES
 from lerobot_port.meaning.spec import Spec, Vector
 from lerobot_port.spaces.choice import ACHIEVED, BOTH, COMMANDED, SIDES, Space, SpaceChoice
 from lerobot_port.spaces.eef import plan_eef
+from lerobot_port.spaces.gripper_steps import Pinch
 from lerobot_port.spaces.joint import plan_joint
 from lerobot_port.spaces.layout import Layout
-from lerobot_port.spaces.steps import Pinch
 from lerobot_port.spaces.survey import Survey
 from lerobot_port.spaces.two_arms import side_by_side
 from lerobot_port.spaces.unscaled import in_step_first, plan_unscaled

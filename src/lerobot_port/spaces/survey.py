@@ -10,7 +10,8 @@ from lerobot_port.meaning import rotations
 from lerobot_port.meaning.semantics import BARE_ROTATIONS, holds_angles
 from lerobot_port.meaning.spec import Claim, Evidence, Part, Spec, Vector
 from lerobot_port.spaces.choice import Space, SpaceChoice
-from lerobot_port.spaces.steps import DecodeRotation, NextRow, Place, Scale, Step
+from lerobot_port.spaces.pose_steps import DecodeRotation
+from lerobot_port.spaces.steps import NextRow, Place, Scale, Step
 
 FACTORS = {"m": {"m": 1.0, "cm": 0.01, "mm": 0.001}, "rad": {"rad": 1.0, "deg": math.pi / 180}}
 _POSE_ROTATION = (0, 1, 2, 4, 5, 6, 8, 9, 10)

@@ -14,9 +14,10 @@ from collections.abc import Iterable
 from lerobot_port.meaning.rotations import HALF_TURNS
 from lerobot_port.meaning.semantics import BARE_ROTATIONS, MOTION_MODES, holds_angles
 from lerobot_port.meaning.spec import Claim, Vector
-from lerobot_port.spaces import steps
 from lerobot_port.spaces.choice import COMMANDED, SpaceChoice
 from lerobot_port.spaces.grippers import commanded_gripper, gripper_from_state, has_gripper, measured_gripper
+from lerobot_port.spaces.pose_steps import EncodeRotation
+from lerobot_port.spaces.steps import REFERENCE, Absent, Copy, Place, TakeDelta, WrapAngles
 from lerobot_port.spaces.survey import FoundPart, Survey, achieved, carried, defined, origin_of, restated
 
 _NAMES = {"position": ("dx", "dy", "dz"), "rotation": ("drx", "dry", "drz"), "gripper": ("gripper",)}
@@ -71,7 +72,7 @@ def in_step_first(actions: Iterable[Vector], choice: SpaceChoice) -> list[Vector
 
 def _output_absent(survey: Survey, quantity: str, value: float = 0.0) -> None:
     channel = f"action.{quantity}"
-    survey.add(steps.Absent(channel, len(_NAMES[quantity]), value))
+    survey.add(Absent(channel, len(_NAMES[quantity]), value))
     claims = {"quantity": defined("other"), "absent": defined(True)} | ({"constant": defined(value)} if value else {})
     survey.output(channel, _NAMES[quantity], claims)
 
@@ -83,7 +84,7 @@ def _output_motion(survey: Survey, quantity: str, found: FoundPart) -> None:
     claims = dict(found.claims)
     if quantity == "rotation" and not holds_angles(found.rotation):
         survey.to_matrices(channel, found)
-        survey.add(steps.EncodeRotation(channel, _EULER))
+        survey.add(EncodeRotation(channel, _EULER))
         claims |= {"rotation": restated(found["rotation"], _EULER), "unit": defined("rad")}
     else:
         claims |= _order_axes(survey, channel, found)
@@ -97,7 +98,7 @@ def _wrap(survey: Survey, channel: str, found: FoundPart) -> None:
     angles = found.rotation.startswith(("euler", "extrinsic", "intrinsic", "yaw"))
     half_turn = None if found["scale"].known else HALF_TURNS.get(found.unit)
     if angles and half_turn and found.mode == "delta":
-        survey.add(steps.WrapAngles(channel, half_turn))
+        survey.add(WrapAngles(channel, half_turn))
 
 
 def _order_axes(survey: Survey, channel: str, found: FoundPart) -> dict[str, Claim]:
@@ -115,13 +116,13 @@ def _order_axes(survey: Survey, channel: str, found: FoundPart) -> dict[str, Cla
     survey.require_width(found, len(order))
     if order == "xyz" or len(set(order)) < len(order):
         return {}
-    survey.add(steps.Place(channel, tuple("xyz".index(axis) for axis in order)))
+    survey.add(Place(channel, tuple("xyz".index(axis) for axis in order)))
     return {"angle_order": defined("xyz")} if convention in BARE_ROTATIONS or "trinsic" in kind else {}
 
 
 def _output_difference(survey: Survey, quantity: str, target: FoundPart, state: Vector | None) -> None:
     """Output the delta from the measured state to a target or to the next state. Rotations are compared on SO(3)."""
-    channel, reference = f"action.{quantity}", steps.REFERENCE + quantity
+    channel, reference = f"action.{quantity}", REFERENCE + quantity
     if not state:
         survey.report_missing(f"{target.path} is absolute, and there is no state to take it from", fixable=False)
     if not (current := state and survey.require_part(state, quantity, ["absolute"])):
@@ -130,7 +131,7 @@ def _output_difference(survey: Survey, quantity: str, target: FoundPart, state: 
     # A pose is one channel of the state, of which the reference takes some values.
     picked = [] if whole == current.indices else [(whole or range(16)).index(i) for i in current.indices or ()]
     survey.read(channel, target)
-    survey.add(steps.Copy(reference, source, tuple(picked)))
+    survey.add(Copy(reference, source, tuple(picked)))
     if target.path != current.path:
         needs = ("frame", "tool_axes") if quantity == "rotation" else ("frame", "unit", "tracked_point")
         for claim in needs:
@@ -140,11 +141,11 @@ def _output_difference(survey: Survey, quantity: str, target: FoundPart, state: 
     if quantity == "rotation":
         survey.to_matrices(channel, target)
         survey.to_matrices(reference, current)
-        survey.add(steps.TakeDelta(channel, reference, "left"), steps.EncodeRotation(channel, _EULER))
+        survey.add(TakeDelta(channel, reference, "left"), EncodeRotation(channel, _EULER))
         claims |= {"rotation": restated(target["rotation"], _EULER), "unit": defined("rad")}
         claims["composition"] = defined("left")
     else:
         survey.require_width(current, survey.width(target) or survey.width(current) or 3)
-        survey.add(steps.TakeDelta(channel, reference))
+        survey.add(TakeDelta(channel, reference))
         claims |= carried(target, "unit", "scale", "tracked_point") | _order_axes(survey, channel, target)
     survey.output(channel, _NAMES[quantity], claims)

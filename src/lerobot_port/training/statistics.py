@@ -8,6 +8,7 @@ import numpy as np
 
 from lerobot_port.dataset.finite import FiniteMoments
 from lerobot_port.dataset.images import has_one_channel
+from lerobot_port.dataset.runs import evenly_spaced
 from lerobot_port.dataset.statistics import pixel_levels, pixel_table, to_json
 from lerobot_port.dataset.trusted import Statistics, column_statistics, row_statistics
 from lerobot_port.dataset.versions import table_versions
@@ -50,7 +51,7 @@ def image_statistics(plan: LoadPlan, camera: str) -> Json:
     if (validity := validity_column(camera)) in dataset.features:
         rows = dataset.episode_columns([validity], episodes.tolist())
         episodes = np.sort([episode for episode, columns in rows if columns[validity][-1]] or episodes)
-    episodes = episodes[_evenly(len(episodes), _SAMPLED_EPISODES)]
+    episodes = episodes[evenly_spaced(len(episodes), _SAMPLED_EPISODES)]
     feature, count = dataset.features[camera], int(dataset.lengths[plan.episodes].sum())
     samples = _sampled_frames(plan, camera, episodes.tolist())
     if has_one_channel(feature):
@@ -62,7 +63,7 @@ def image_statistics(plan: LoadPlan, camera: str) -> Json:
 
 def _sampled_frames(plan: LoadPlan, camera: str, episodes: list[int]) -> Iterator[tuple[int, Array]]:
     dataset, size = plan.dataset, plan.dataset.features[camera].image_size
-    steps = {episode: _evenly(int(dataset.lengths[episode]), _SAMPLED_FRAMES // len(episodes)) for episode in episodes}
+    steps = {n: evenly_spaced(int(dataset.lengths[n]), _SAMPLED_FRAMES // len(episodes)) for n in episodes}
     if camera in dataset.cameras:
         video = StreamedVideo(dataset, camera)
         for episode in episodes:
@@ -70,10 +71,6 @@ def _sampled_frames(plan: LoadPlan, camera: str, episodes: list[int]) -> Iterato
     else:
         for episode, columns in dataset.episode_columns([camera], episodes):
             yield episode, table_frames(plan, camera, columns[camera][steps[episode]], size)
-
-
-def _evenly(count: int, most: int) -> Array:
-    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
 
 
 def _changed_actions(plan: LoadPlan, reader: ActionReader, offsets: Array) -> Iterator[Array]:

@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 import torch
 
+from lerobot_port.dataset.runs import run_starts
 from lerobot_port.episode import Array
 from lerobot_port.training.anchors import find_runs
 from lerobot_port.training.assembly import Assembler
@@ -74,7 +75,7 @@ class Stream(LoadedDataset, torch.utils.data.IterableDataset[Sample]):
             within, among = rng.permutation(len(files.number)), rng.permutation(len(files.paths))
             order = np.lexsort((within[runs.episode], among[files.number[runs.episode]]))
         count = runs.count[order]
-        before = np.cumsum(count) - count
+        before = run_starts(count)
         low, high = (runs.first[order] + np.clip(limit - before, 0, count) for limit in (start, stop))
         share: dict[int, list[range]] = {}
         for run in np.flatnonzero(high > low):

@@ -1,6 +1,6 @@
 """A dataset's meaning and history in words, as the card and the report both give them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lerobot_port import names
+from lerobot_port.advice import some
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.receipts import TransformReceipt
 from lerobot_port.files import Json
@@ -20,7 +21,7 @@ VECTORS = (names.ACTION, names.STATE)
 
 
 @dataclass(frozen=True)
-class Dimension:
+class DescribedDimension:
     index: int
     name: str
     stats: dict[str, float]
@@ -28,7 +29,7 @@ class Dimension:
 
 class DescribedPart(NamedTuple):
     part: VectorPart
-    dimensions: list[Dimension]
+    dimensions: list[DescribedDimension]
     evidence: Mapping[str, RecordedClaim]  # It is by the claim's name, and empty for a dataset without receipts.
 
 
@@ -55,7 +56,7 @@ def meanings(dataset: Dataset, statistics: Json) -> dict[str, list[DescribedPart
         labels = feature.names if feature.names and len(feature.names) == width else map(str, range(width))
         stats = {name: np.ravel(values).tolist() for name, values in statistics.get(key, {}).items() if name != "count"}
         dimensions = [
-            Dimension(index, label, {name: values[index] for name, values in stats.items()})
+            DescribedDimension(index, label, {name: values[index] for name, values in stats.items()})
             for index, label in enumerate(labels)
         ]
         described[key] = [
@@ -90,10 +91,6 @@ def dropped(transform: TransformReceipt) -> dict[str, str]:
 def options(arguments: Json) -> str:
     """Put the arguments that were given on one line."""
     return in_words({name: value for name, value in arguments.items() if value not in (None, [], {})})
-
-
-def some(names: Sequence[str], shown: int = 3) -> str:
-    return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")
 
 
 def in_words(value: object) -> str:

@@ -18,6 +18,7 @@ from lerobot_port.dataset.columns import holds_images, read_columns, rows_per_gr
 from lerobot_port.dataset.finite import FiniteMoments
 from lerobot_port.dataset.images import blank_depth, decode_image
 from lerobot_port.dataset.records import StoredEpisode
+from lerobot_port.dataset.runs import run_starts, run_steps
 from lerobot_port.dataset.statistics import NAMES, black_shares, pixel_shares, pixel_table, statistics_table
 from lerobot_port.episode import Array, Columns
 from lerobot_port.files import atomic
@@ -85,7 +86,7 @@ def gather_rows(group: FileGroup, blueprint: Blueprint, tasks: Mapping[str, int]
     columns[names.SOURCE_ID] = np.repeat([record.source_episode_id for record in records], lengths)
     columns[names.OUTCOME] = np.repeat(np.array([names.OUTCOME_CODES[r.outcome] for r in records], np.int8), lengths)
     rows = np.arange(lengths.sum())
-    frame_index = rows - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    frame_index = run_steps(lengths)
     return columns | {
         "timestamp": (frame_index / blueprint.fps).astype(np.float32),
         "frame_index": frame_index,
@@ -124,7 +125,7 @@ def remapped(blueprint: Blueprint, entry: StoredEpisode, rows: Columns) -> dict[
 
 def summarise(group: FileGroup, blueprint: Blueprint, columns: Columns) -> TableSummary:
     lengths = group.lengths
-    starts = np.cumsum(lengths) - lengths
+    starts = run_starts(lengths)
     episodes, extremes, pixels = {}, {}, {}
     for key in (names.ACTION, names.STATE):
         if key in columns:
