@@ -20,7 +20,7 @@ from lerobot_port.errors import DatasetError, OptionError, OutputError
 from lerobot_port.files import PathLike, absolute, atomic, json_sha256
 from lerobot_port.progress import progress_bar
 from lerobot_port.retrieval.encoders import Encoder, has_gpu, library
-from lerobot_port.video.decode import _ANY_TAGS
+from lerobot_port.video.decode import ANY_TAGS
 from lerobot_port.video.packets import Footage
 from lerobot_port.workers import available_cores, run_tasks
 
@@ -144,7 +144,7 @@ def encode_video(path: PathLike, encoder: Encoder, frame_rate: float) -> Array:
         return encoder.images(upright.transpose(2, 0, 1)[None])
 
     try:
-        with av.open(str(absolute(path)), container_options=_CONTAINERS, **_ANY_TAGS) as container:
+        with av.open(str(absolute(path)), container_options=_CONTAINERS, **ANY_TAGS) as container:
             start, skipped = None, None
             for frame in container.decode(video=0):
                 start, skipped = frame.time if start is None else start, frame

@@ -27,7 +27,7 @@ _IMAGE_CODECS = {JPEG_START: "mjpeg", b"\x89P": "png"}
 _BT601_OR_UNTAGGED = (2, 5, 6)  # AVColorSpace
 _FULL_RANGE = 2  # AVColorRange
 # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told otherwise.
-_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 TURNS = {"upside_down": ("vflip",), "mirrored": ("hflip",), "rotated_180": ("vflip", "hflip")}
 """The filters that make an image of each orientation upright."""
 
@@ -61,7 +61,7 @@ def plane(frame: av.VideoFrame, number: int) -> Array:
 @contextmanager
 def open_video(video: Video) -> Iterator[InputContainer]:
     # The format is named because FFmpeg would otherwise follow a playlist in disguise to other files or hosts.
-    with video.open() as file, av.open(file, "r", format="mp4", **_ANY_TAGS) as container:
+    with video.open() as file, av.open(file, "r", format="mp4", **ANY_TAGS) as container:
         if not container.streams.video:
             raise BadEpisode(Reason.BAD_IMAGE, "the video file has no video stream")
         decoder = container.streams.video[0].codec_context
