@@ -108,7 +108,11 @@ def gains(searcher, at, predict):
     print("| | Same task | Error of the future actions |")
     row("--like EPISODE", Moments(episodes, 0 * episodes), searched(episodes.tolist()), False)
     row("--like EPISODE:STEP", at, searched(f"{n}:{step}" for n, step in zip(at.episode, at.step, strict=True)))
-    for name, embed in {"--predictive": predict, "Frozen SigLIP 2": frozen(False)}.items():
+    with tempfile.TemporaryDirectory() as folder:
+        index = VectorIndex(Path(folder), gallery.episode, lambda rows: predict(libero, gallery[rows], True))
+        best = [index.rank([predict(libero, libero.windows(n), False)], 1, n).rows[0] for n in episodes[:, None]]
+    row("--like EPISODE --predictive", Moments(episodes, 0 * episodes), gallery[np.array(best)], False)
+    for name, embed in {"--like EPISODE:STEP --predictive": predict, "Frozen SigLIP 2": frozen(False)}.items():
         row(name, at, nearest(embed(libero, at, False) @ embed(libero, gallery, True).T))
     draws = [nearest(np.random.default_rng(seed).random(others.shape)) for seed in range(20)]
     drawn = Moments(np.concatenate([n.episode for n in draws]), np.concatenate([n.step for n in draws]))
