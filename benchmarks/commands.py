@@ -3,14 +3,18 @@
 python -m benchmarks.commands --samples ../shared/samples
 
 A command's time is of the whole process. A function's is of one call, in a process that has already imported it.
+Each pass begins with an empty cache. `search` needs its models in the Hub's cache.
 """
 
 import contextlib
+import os
 import shutil
+import sys
 import time
 from pathlib import Path
 
 import click
+from huggingface_hub import constants
 
 import lerobot_port
 from benchmarks import workloads
@@ -34,12 +38,20 @@ def cases(src: Path) -> list[tuple[str, str, list, dict]]:
         ("overlap", "overlap", ["parts/train", "parts/val"], {}),
         ("merge", "merge", [["parts/train", "parts/val"], "merged"], {}),
         ("mix", "mix", ["recipe.yaml"], {}),
+        ("inspect --draft", "inspect", ["delta"], {"draft": "robot.yaml"}),
         ("audit", "audit", ["delta"], {}),
+        ("audit, again", "audit", ["delta"], {}),
+        ("select --healthy", "select", ["delta", "healthy"], {"healthy": True}),
+        ("search --text", "search", ["delta"], {"text": "put the spoon in the pot"}),
+        ("search --like", "search", ["delta"], {"like": "3", "camera": "none"}),
         ("audit --target", "audit", ["delta"], {"target": "widowx_250"}),
         ("promote", "promote", ["delta"], {}),
         ("lineage", "lineage", ["merged"], {}),
         ("report", "report", ["delta"], {}),
-        *((f"export {form}", "export", ["delta", form], {"format": form}) for form in ("v2.1", "gr00t", "openvla")),
+        *(
+            (f"export {form}", "export", ["delta", form], {"format": form})
+            for form in ("v2.1", "gr00t", "rlds", "openvla")
+        ),
         ("export openpi", "export", ["delta", "openpi"], {"format": "openpi", "horizon": 16}),
         ("push --dry-run", "push", ["delta", "lab/name"], {"dry_run": True}),
         ("demo", "demo", ["demo"], {}),
@@ -67,14 +79,16 @@ def main(samples: Path, folder: Path) -> None:
     print(f"--help: {measure([COMMAND, '--help']).seconds:.2f} s")
     rows: dict[str, list[float]] = {}
     for scale in (1, 10):
-        src = workloads.build("small-64x64", samples, folder, scale).absolute()
+        src = workloads.build("small-96x96", samples, folder, scale).absolute()
         for timed in (_command, _function):
             shutil.rmtree(scratch := folder / "commands", ignore_errors=True)
             scratch.mkdir()
             (scratch / "recipe.yaml").write_text(RECIPE)
+            os.environ["HF_ASSETS_CACHE"] = constants.HF_ASSETS_CACHE = str(scratch.absolute() / "cache")
             with contextlib.chdir(scratch):
                 for label, *call in cases(src):
                     rows.setdefault(label, []).append(timed(*call))
+                    print(label, scale, f"{rows[label][-1]:.2f}", file=sys.stderr)
     print("| | Command | Function | Command, ×10 | Function, ×10 |\n|---|--:|--:|--:|--:|")
     for label, seconds in rows.items():
         print(f"| `{label}` |" + "".join(f" {each:.2f} |" for each in seconds))

@@ -16,6 +16,7 @@ import h5py
 import numpy as np
 
 from benchmarks.measuring import COMMAND, measure
+from lerobot_port.conversion.tuning import formats_used
 from lerobot_port.episode import Frames, Images, Pixels
 from lerobot_port.video.codecs import Encoder, Encoding
 from lerobot_port.video.decode import FrameFormat, FrameReader
@@ -84,13 +85,13 @@ def cameras(name: str, src: Path, share: int, shares: int) -> Iterator[tuple[Fra
             yield Pixels(rows) if name == "aloha" else Images([row.tobytes() for row in rows]), size
 
 
-def bare(name: str, src: Path, out: Path, share: int, shares: int) -> None:
+def bare(name: str, src: Path, out: Path, format: str, share: int, shares: int) -> None:
     codecs, turned = {}, "upside_down" if name == "libero" else None
     with (out / f"{share}.h264").open("wb") as file:
         for frames, size in cameras(name, src, share, shares):
             if size not in codecs:
                 target = FrameFormat(*size, swap_red_blue=name == "aloha-jpeg", turned_from=turned)
-                codecs[size] = FrameReader(target), Encoder(Encoding.usual("h264", *size, 30))
+                codecs[size] = FrameReader(target), Encoder(Encoding.of_format(format, *size, 30))
             reader, encoder = codecs[size]
             file.writelines(encoder.episode(reader.frames(frames, WORKLOADS[name][2])))
 
@@ -101,26 +102,28 @@ def bare(name: str, src: Path, out: Path, share: int, shares: int) -> None:
 @click.option("--folder", type=click.Path(path_type=Path), default="outputs/benchmarks", help="For inputs and outputs.")
 @click.option("--scale", default=1, help="Multiplies the episodes.")
 @click.option("--repeat", default=1, help="Each time is the least of this many runs.")
-@click.option("--bare", "only_bare", is_flag=True, hidden=True)
-def main(names: Sequence[str], samples: Path, folder: Path, scale: int, repeat: int, only_bare: bool) -> None:
+@click.option("--bare", "only_bare", hidden=True)
+def main(names: Sequence[str], samples: Path, folder: Path, scale: int, repeat: int, only_bare: str | None) -> None:
     out, cores = folder / "out" / "readers", available_cores()
     if only_bare:
         out.mkdir(parents=True)
         with multiprocessing.get_context("fork").Pool(cores) as pool:
-            pool.starmap(bare, [(names[0], folder / f"{names[0]}-{scale}", out, n, cores) for n in range(cores)])
+            pool.starmap(
+                bare, [(names[0], folder / f"{names[0]}-{scale}", out, only_bare, n, cores) for n in range(cores)]
+            )
         return
     print("| Layout | Ours, s | Bare, s | Ratio | Ratio of CPU time | Our peak MB |\n" + "|---" * 6 + "|")
     for name in names or WORKLOADS:
         if not (src := folder / f"{name}-{scale}").exists():
             build(name, samples, src, scale)
-        commands = (
-            [COMMAND, "convert", src, out, "--fps", 30],
-            [sys.executable, "-m", "benchmarks.readers", name, "--bare", "--folder", folder, "--scale", scale],
-        )
         costs = []
-        for command in commands * repeat:
+        for _ in range(repeat):
             shutil.rmtree(out, ignore_errors=True)
-            costs.append(measure(command))
+            costs.append(measure([COMMAND, "convert", src, out, "--fps", 30]))
+            format = next(iter(formats_used(out, out / "no parts").values()))  # as the probe chose it
+            shutil.rmtree(out)
+            loop_command = [sys.executable, "-m", "benchmarks.readers", name, "--bare", format]
+            costs.append(measure([*loop_command, "--folder", folder, "--scale", scale]))
         ours, loop = (min(costs[side::2], key=lambda cost: cost.seconds) for side in (0, 1))
         ratio = ours.seconds / loop.seconds
         cells = f"{ours.seconds:.2f} | {loop.seconds:.2f} | {ratio:.2f} | {ratio * ours.busy / loop.busy:.2f}"

@@ -127,6 +127,7 @@ WORKLOADS: dict[str, Callable[[Path, Path, int], None]] = {
     "png-320x256": _png,
     "raw-droid-720p": _raw_droid,
     "small-64x64": partial(_bridge, size=64),
+    "small-96x96": partial(_bridge, count=200, size=96),
     "one-shard": partial(_droid, shards=1),
     "tiny-episodes": partial(_bridge, count=4000, size=64, length=5),
 }

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
+from typing import TypedDict
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from lerobot_port.episode import Array
 from lerobot_port.errors import MAX_QUARANTINED, DatasetError, OptionError
 from lerobot_port.files import Json, PathLike
 from lerobot_port.health.examine import examine
+from lerobot_port.health.findings import PROBLEM
 from lerobot_port.health.matching import Identities, components, duplicate_pairs, equal_pairs, on_both_sides
 from lerobot_port.status import Status
 from lerobot_port.writing.derive import EpisodeSet, derive
@@ -26,8 +28,15 @@ from lerobot_port.writing.summary import DatasetSummary, summary_at
 from lerobot_port.writing.workspace import new_folder, require_outside
 
 
+class UnhealthyEpisodes(TypedDict):
+    dataset: str
+    episodes: list[int]  # as that dataset numbers them
+    detail: str
+
+
 class SelectResult(DatasetSummary):
     left_out: int
+    unhealthy: list[UnhealthyEpisodes]  # what `healthy` left out
 
 
 def select(
@@ -77,13 +86,11 @@ def select(
     conditions = EpisodeFilter(episodes, exclude, task, outcome, (), without_flags or (), min_length, max_length)
     filmed = [find_cameras(name, inputs) for name in listed(with_cameras)]
     kept = choose_cameras(inputs, cameras, rename_cameras)
-    unhealthy = [
-        examine(each.dataset, spec=spec, cameras=[*map(each.own_key, own)], workers=workers).unhealthy
-        if healthy
-        else None
+    healths = [
+        examine(each.dataset, spec=spec, cameras=[*map(each.own_key, own)], workers=workers) if healthy else None
         for each, own in zip(inputs, kept, strict=True)
     ]
-    found = _filter(inputs, conditions, filmed, unhealthy)
+    found = _filter(inputs, conditions, filmed, [health.unhealthy if health else None for health in healths])
     if not (
         any(each[1] for each in found.values())
         or outcome
@@ -122,7 +129,14 @@ def select(
         sets = [each for each in sets if each.entries or each.quarantine]
         derive(staging, sets, "select", arguments | (joined if len(chosen) > 1 else {}), link=link, workers=workers)
     summary = summary_at(out)
-    return {**summary, "left_out": max(0, sum(len(each.dataset) for each in inputs) - summary["kept"])}
+    unhealthy = [
+        UnhealthyEpisodes(dataset=str(each.dataset), episodes=list(finding.episodes), detail=finding.detail)
+        for each, health in zip(inputs, healths, strict=True)
+        for finding in (health.findings if health else ())
+        if finding.severity == PROBLEM
+    ]
+    left_out = max(0, sum(len(each.dataset) for each in inputs) - summary["kept"])
+    return {**summary, "left_out": left_out, "unhealthy": unhealthy}
 
 
 def _paths(given: PathLike | Sequence[PathLike]) -> list[PathLike]:

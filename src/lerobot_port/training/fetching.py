@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -53,7 +53,7 @@ class RemoteFiles:
                 weakref.finalize(self, _remove, folder, os.getpid())
             return str(folder)
 
-    def missing(self, episodes: Iterable[int]) -> list[Fetch]:
+    def missing(self, episodes: Iterable[int]) -> Sequence[Fetch]:
         """Return the fetches that must come before these episodes are read. They may run at once, in threads."""
         tables: dict[int, list[int]] = {}
         videos = set()

@@ -82,7 +82,7 @@ class TrainerData(torch.utils.data.Dataset[Sample]):
         return self.__getitems__([index])[0]
 
     def __getitems__(self, indices: Sequence[int]) -> list[Sample]:
-        chosen = [self.only[index] for index in indices] if self.only else indices
+        chosen: Sequence[Any] = [self.only[index] for index in indices] if self.only else indices
         if self.only and self.layout:
             samples = self.data.samples([self.data.draw_of(*each) for each in chosen], BatchImages(len(chosen)))
         else:
