@@ -1,4 +1,4 @@
-"""Pieces of messages: the commands that they suggest, and lists that are cut short."""
+"""Pieces of messages: the commands that they suggest, and lists and causes that are cut short."""
 
 import re
 import shlex
@@ -18,3 +18,8 @@ def naming(text: str, dataset: object) -> str:
 def some(items: Sequence[object], most: int = 3) -> str:
     """Name the first few and count the others: "a, b, c and 9 more"."""
     return ", ".join(map(str, items[:most])) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def first_line(error: Exception) -> str:
+    """Return the start of a library's error, whose whole text may fill a screen."""
+    return (str(error).strip() or type(error).__name__).splitlines()[0]

@@ -14,7 +14,7 @@ from lerobot_port.cli import commands
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.errors import OptionError
 from lerobot_port.retrieval import frames
-from lerobot_port.retrieval.encoders import Encoder
+from lerobot_port.retrieval.encoders import PretrainedEncoder
 from lerobot_port.retrieval.heads import inputs_at
 from lerobot_port.retrieval.search import Searcher, search
 from lerobot_port.retrieval.windows import Moments
@@ -47,10 +47,12 @@ def mine(tmp_path_factory):
 @pytest.fixture
 def encoded(monkeypatch, tmp_path):
     """The counters of the frames that are encoded, starting from an empty cache."""
-    seen, images = [], Encoder.images
+    seen, images = [], PretrainedEncoder.images
     monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", tmp_path / "cache")
     monkeypatch.setattr(frames, "UNIT_FRAMES", 11)
-    monkeypatch.setattr(Encoder, "images", lambda self, own: seen.extend(map(read_counter, own)) or images(self, own))
+    monkeypatch.setattr(
+        PretrainedEncoder, "images", lambda self, own: seen.extend(map(read_counter, own)) or images(self, own)
+    )
     return seen
 
 
@@ -147,14 +149,14 @@ def test_a_recipe_is_searched_and_takes_results_as_its_episodes(large, mine, mod
 def test_a_stopped_index_resumes_and_follows_the_content_and_the_model(large, models, encoded, tmp_path, monkeypatch):
     copy, options = shutil.copytree(large, tmp_path / "copy"), models | {"like": 0, "workers": 1}
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        counting = Encoder.images
+        counting = PretrainedEncoder.images
 
         def stopping(self, images):
             if len(encoded) == 33:
                 raise KeyboardInterrupt
             return counting(self, images)
 
-        patch.setattr(Encoder, "images", stopping)
+        patch.setattr(PretrainedEncoder, "images", stopping)
         search(large, **options)
     first = search(large, **options)
     assert len(encoded) == len({*encoded}) == 6 * 11

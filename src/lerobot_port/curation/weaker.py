@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lerobot_port.advice import first_line
 from lerobot_port.curation.clusters import Collection
 from lerobot_port.curation.report import WeakerOverlap
 from lerobot_port.dataset.selection import plain_wording
@@ -76,7 +77,7 @@ def load_encoder(model: str) -> TextEncoder:
         encoder: TextEncoder = SentenceTransformer(model, trust_remote_code=False).encode
     except (OSError, ValueError) as error:
         raise OptionError(
-            f"Cannot load the text model {model}: {str(error).splitlines()[0]}",
+            f"Cannot load the text model {model}: {first_line(error)}",
             "Give a folder, or a name on the Hub such as sentence-transformers/all-MiniLM-L6-v2.",
         ) from error
     return encoder

@@ -34,6 +34,10 @@ class Block:
         """For each row, the row after its episode's last."""
         return np.repeat(np.cumsum(self.lengths), self.lengths)
 
+    def rows_among(self, episodes: Array) -> Array:
+        """Return whether each row belongs to one of these episodes."""
+        return np.repeat(np.isin(self.episodes, episodes), self.lengths)
+
     def episode_rows(self) -> Iterator[tuple[int, slice]]:
         """Yield each episode with its rows of `columns`."""
         for episode, start, length in zip(self.episodes, run_starts(self.lengths), self.lengths, strict=True):

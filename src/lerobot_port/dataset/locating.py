@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from lerobot_port import names
+from lerobot_port.advice import first_line
 from lerobot_port.dataset.declarations import VERSIONS
 from lerobot_port.dataset.mirror import RECEIPTS
 from lerobot_port.dataset.reader import Dataset
@@ -86,7 +87,7 @@ def _hub(repo_id: str) -> Iterator[None]:
         yield
     except (OSError, httpx.HTTPError) as error:
         raise SourceError(
-            f"{repo_id} is no folder here, and cannot be fetched from the Hub: {str(error).strip().splitlines()[0]}",
+            f"{repo_id} is no folder here, and cannot be fetched from the Hub: {first_line(error)}",
             "Check the path or the repo id and its revision; for a private dataset run `hf auth login`.",
         ) from error
 

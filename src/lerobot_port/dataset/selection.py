@@ -1,7 +1,7 @@
 """The one filter of episodes, which `select`, `load` and recipes share. A dataset needs no receipts for it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -174,6 +174,13 @@ def _as_ranges(numbers: Array) -> str:
     return ",".join(f"{a}-{b}" if b > a else str(a) for a, b in zip(firsts.tolist(), lasts.tolist(), strict=True))
 
 
+def undeclared_tasks(dataset: Dataset, episodes: Iterable[int]) -> Iterator[tuple[int, list[str]]]:
+    """Yield those of `episodes` for which meta/ declares no task, each with the tasks that its rows name."""
+    if undeclared := [episode for episode in episodes if not dataset.episode_tasks[episode]]:
+        for episode, columns in dataset.episode_columns(["task_index"], undeclared):
+            yield episode, [dataset.tasks[index] for index in np.unique(columns["task_index"])]
+
+
 def _with_tasks(dataset: Dataset, tasks: Sequence[str]) -> dict[str, list[bool]]:
     """Return, for each of the tasks that occurs, whether each episode has it."""
     if not all(parts := list(map(plain_wording, tasks))):
@@ -181,9 +188,9 @@ def _with_tasks(dataset: Dataset, tasks: Sequence[str]) -> dict[str, list[bool]]
     texts = list(dataset.episode_tasks)
     if dataset.has_receipt():
         texts = [own + other for own, other in zip(texts, dataset.provenance["instructions"].to_pylist(), strict=True)]
-    elif undeclared := [episode for episode, own in enumerate(texts) if not own]:
-        for episode, columns in dataset.episode_columns(["task_index"], undeclared):
-            texts[episode] = [dataset.tasks[index] for index in np.unique(columns["task_index"])]
+    else:
+        for episode, own in undeclared_tasks(dataset, range(len(texts))):
+            texts[episode] = own
     wordings = ["\n".join(map(plain_wording, own)) for own in texts]
     found = {task: [part in own for own in wordings] for task, part in zip(tasks, parts, strict=True)}
     return {task: passing for task, passing in found.items() if any(passing)}

@@ -57,7 +57,7 @@ def column_statistics(dataset: Dataset, key: str, episodes: Array | None = None,
 
     def batches() -> Iterator[Array]:
         for block in dataset.blocks([key, *validity], chosen):
-            kept = np.repeat(np.isin(block.episodes, chosen), block.lengths)
+            kept = block.rows_among(chosen)
             rows = block.columns[key][kept & block.columns[validity[0]].ravel() if validity else kept]
             yield rows.astype(np.float32, copy=False) if float32 else rows
 

@@ -52,7 +52,7 @@ class KeptRows:
         runs = []
         for block in dataset.blocks([*required, *cameras]):
             valid: list[Array] = [block.columns[key].ravel() for key in required]
-            valid += [] if episodes is None else [np.repeat(np.isin(block.episodes, episodes), block.lengths)]
+            valid += [] if episodes is None else [block.rows_among(episodes)]
             live = [np.any([block.columns[key].ravel() for key in cameras], axis=0)] if cameras else []
             runs.append(_runs(block, np.all([np.ones(block.lengths.sum(), bool), *valid, *live], axis=0)))
         origin, step, length, row = (joined := np.hstack(runs))[:, np.argsort(joined[0], kind="stable")]

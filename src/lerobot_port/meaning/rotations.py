@@ -11,6 +11,7 @@ import numpy as np
 
 from lerobot_port.episode import Array
 
+COLUMNS_6D_NAMES = ("r11", "r21", "r31", "r12", "r22", "r32")
 WIDTHS = {"quaternion": 4, "rotation": 3, "extrinsic": 3, "intrinsic": 3, "columns": 6, "matrix": 9, "yaw": 1}
 """How many numbers a rotation takes, by the first word of its convention."""
 HALF_TURNS = {"rad": np.pi, "deg": 180.0}

@@ -9,7 +9,7 @@ import numpy as np
 
 from lerobot_port.dataset.flags import KNOWN, OTHER_FLAG
 from lerobot_port.dataset.reader import Dataset
-from lerobot_port.dataset.selection import episode_outcomes
+from lerobot_port.dataset.selection import episode_outcomes, undeclared_tasks
 from lerobot_port.episode import Array, Outcome
 from lerobot_port.errors import DatasetError
 from lerobot_port.health.checks import CHECKS
@@ -105,10 +105,9 @@ def worst_and_typical(playback: Playback, catalogue: Catalogue) -> list[Showing]
 def _instructions(dataset: Dataset, readable: Array) -> list[list[str]]:
     """Return each episode's instructions, without blank ones. Where none is declared, its rows say."""
     tasks = list(dataset.episode_tasks)
-    if undeclared := [episode for episode, own in enumerate(tasks) if not own and readable[episode]]:
-        with suppress(DatasetError):
-            for episode, columns in dataset.episode_columns(["task_index"], undeclared):
-                tasks[episode] = [dataset.tasks[index] for index in np.unique(columns["task_index"])]
+    with suppress(DatasetError):
+        for episode, own in undeclared_tasks(dataset, np.flatnonzero(readable).tolist()):
+            tasks[episode] = own
     return [[task for task in dict.fromkeys(own) if task.strip()] for own in tasks]
 
 

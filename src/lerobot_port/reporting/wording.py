@@ -6,6 +6,7 @@ from dataclasses import replace
 from lerobot_port.dataset.described import DescribedDataset
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.files import Json
+from lerobot_port.meaning.rotations import COLUMNS_6D_NAMES
 from lerobot_port.meaning.spec import MIXED, UNKNOWN
 from lerobot_port.meaning.vectors import VectorPart
 from lerobot_port.writing.description import DescribedPart, in_words, meanings
@@ -70,7 +71,7 @@ _SUBJECTS = {
 _MODES = {"delta": "the change in {}", "velocity": "the rate of change of {}", "torque": "the torque that drives {}"}
 _MODES |= {"change_command": "an order to change or to hold {}"}
 _ORIGINS = {"commanded": "The command gives {}", "achieved": "In place of a command, this gives {}"}
-_AXES = {"position": ("x", "y", "z"), "columns_6d": ("r11", "r21", "r31", "r12", "r22", "r32")}
+_AXES = {"position": ("x", "y", "z"), "columns_6d": COLUMNS_6D_NAMES}
 
 
 def explain(value: object) -> str:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from lerobot_port.advice import first_line
 from lerobot_port.dataset.versions import file_hashes
 from lerobot_port.documents import read_json
 from lerobot_port.episode import Array
@@ -46,7 +47,7 @@ def has_gpu() -> bool:
 
 
 @dataclass(frozen=True)
-class Encoder:
+class PretrainedEncoder:
     """A model in the format of `transformers`. It is loaded when it is first used, once in each process."""
 
     name: str
@@ -54,7 +55,7 @@ class Encoder:
     id: str  # a hash of its files
 
     @classmethod
-    def find(cls, name: PathLike) -> "Encoder":
+    def find(cls, name: PathLike) -> "PretrainedEncoder":
         """Find a model in a folder, or download it by its name on the Hub."""
         from huggingface_hub import snapshot_download
         from huggingface_hub.utils import httpx
@@ -69,16 +70,16 @@ class Encoder:
             try:
                 folder = Path(snapshot_download(str(name), allow_patterns=list(_FILES)))
             except (OSError, ValueError, httpx.HTTPError) as error:
-                problem = f"{name} is no folder here, and cannot be fetched from the Hub: {_first_line(error)}"
+                problem = f"{name} is no folder here, and cannot be fetched from the Hub: {first_line(error)}"
                 raise OptionError(problem, remedy) from error
         files = {str(path.relative_to(folder)) for pattern in _FILES for path in folder.glob(pattern)}
         if "config.json" not in files or not any(file.endswith(".safetensors") for file in files):
             raise OptionError(f"{name} lacks config.json or model.safetensors.", remedy)
         return cls(str(name), folder, json_sha256(file_hashes(folder, sorted(files))))
 
-    def here(self) -> "Encoder":
+    def here(self) -> "PretrainedEncoder":
         """Return the same model on a machine that may not have downloaded it yet."""
-        if (found := self if self.folder.is_dir() else Encoder.find(self.name)).id != self.id:
+        if (found := self if self.folder.is_dir() else PretrainedEncoder.find(self.name)).id != self.id:
             raise OptionError(f"A node has another version of {self.name}.", "Give a folder that every node mounts.")
         return found
 
@@ -140,12 +141,8 @@ def _pooled(output: Any) -> Array:
     return np.asarray(getattr(output, "pooler_output", output).flatten(1).float().cpu().numpy())
 
 
-def _first_line(error: Exception) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0]
-
-
 @lru_cache(maxsize=6)
-def _load(encoder: Encoder, kind: str) -> Any:
+def _load(encoder: PretrainedEncoder, kind: str) -> Any:
     torch, transformers = library("torch"), library("transformers")
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()  # or it lists the weights that it does not need
@@ -161,7 +158,7 @@ def _load(encoder: Encoder, kind: str) -> Any:
         model = transformers.AutoModel.from_pretrained(encoder.folder, use_safetensors=True, dtype=dtype, **options)
         return model.to("cuda" if gpu else "cpu").eval()
     except Exception as error:  # Each of the libraries beneath has errors of its own.
-        problem = f"Cannot load the model {encoder.name}: {_first_line(error)}"
+        problem = f"Cannot load the model {encoder.name}: {first_line(error)}"
         raise OptionError(problem, "Download it again, or choose a model that needs no code of its own.") from error
     finally:
         transformers.logging.set_verbosity(verbosity)

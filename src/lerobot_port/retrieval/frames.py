@@ -19,10 +19,11 @@ from lerobot_port.episode import Array
 from lerobot_port.errors import DatasetError, OptionError, OutputError
 from lerobot_port.files import PathLike, absolute, atomic, json_sha256
 from lerobot_port.progress import progress_bar
-from lerobot_port.retrieval.encoders import Encoder, has_gpu, library
+from lerobot_port.resources import available_cores
+from lerobot_port.retrieval.encoders import PretrainedEncoder, has_gpu, library
 from lerobot_port.video.decode import ANY_TAGS
 from lerobot_port.video.packets import Footage
-from lerobot_port.workers import available_cores, run_tasks
+from lerobot_port.workers import run_tasks
 
 UNIT_FRAMES = 128
 _HELD_FRAMES = 64  # in memory at a time
@@ -79,7 +80,7 @@ def plan_units(dataset: Dataset, camera: str, episodes: Array, period: float) ->
     return units
 
 
-def _encode_unit(dataset: Dataset, encoder: Encoder, period: float, folder: Path, unit: FrameUnit) -> int:
+def _encode_unit(dataset: Dataset, encoder: PretrainedEncoder, period: float, folder: Path, unit: FrameUnit) -> int:
     if not folder.is_dir():
         raise OutputError(f"A node cannot see {folder}.", "Set HF_ASSETS_CACHE to a folder that every node mounts.")
     encoder, size = (here := encoder.here()), here.image_size
@@ -105,7 +106,12 @@ def _on_one_thread(encode: "partial[int]", unit: FrameUnit) -> int:
 
 
 def encode_units(
-    dataset: Dataset, units: Sequence[FrameUnit], encoder: Encoder, period: float, executor: str, workers: int | None
+    dataset: Dataset,
+    units: Sequence[FrameUnit],
+    encoder: PretrainedEncoder,
+    period: float,
+    executor: str,
+    workers: int | None,
 ) -> Path:
     """Run the units that have no part yet, and return the folder of the parts."""
     with cache_folder("search-frames", [dataset.id, encoder.id, period]) as folder:
@@ -133,7 +139,7 @@ def encode_units(
         return folder
 
 
-def encode_video(path: PathLike, encoder: Encoder, frame_rate: float) -> Array:
+def encode_video(path: PathLike, encoder: PretrainedEncoder, frame_rate: float) -> Array:
     """Return the vectors of a video file's frames, `frame_rate` in each second and the last."""
     height, width = encoder.image_size
     found: list[Array] = []

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from lerobot_port.dataset.runs import run_starts
 from lerobot_port.episode import Array
 from lerobot_port.progress import progress_bar
 from lerobot_port.retrieval.encoders import unit
@@ -101,7 +102,7 @@ def _moments(source: WindowedDataset, episodes: Array, random: np.random.Generat
     counts = np.maximum(source.dataset.lengths[episodes] - source.horizon, 1)
     steps = np.arange(min(counts.sum(), _MOMENTS))
     owners = np.searchsorted(np.cumsum(counts), steps, "right")
-    return Moments(episodes[owners], steps - (np.cumsum(counts) - counts)[owners])
+    return Moments(episodes[owners], steps - run_starts(counts)[owners])
 
 
 def train_heads(

@@ -37,9 +37,8 @@ class Match(dict[str, Any]):
             return None
         camera = source.cameras[source.camera[episode]]
         steps = np.linspace(self["start"], self["stop"] - 1, CLIP_FRAMES).round().astype(np.int64)
-        return next(read_images(source.dataset, camera, {episode: steps}, source.dataset.features[camera].image_size))[
-            1
-        ]
+        size = source.dataset.features[camera].image_size
+        return next(read_images(source.dataset, camera, {episode: steps}, size))[1]
 
     @cached_property
     def actions(self) -> Array:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lerobot_port.dataset.runs import run_starts, run_steps
 from lerobot_port.episode import Array
 from lerobot_port.files import atomic
 from lerobot_port.progress import progress_bar
@@ -52,8 +53,8 @@ class VectorIndex:
         reduced = [own @ self._basis for own in examples] if self._lists else examples
         chosen = self._candidates(reduced, top, allowed)
         counts = self._counts[chosen]
-        firsts = np.cumsum(counts) - counts
-        rows = np.arange(counts.sum()) + np.repeat(self._firsts[chosen] - firsts, counts)
+        firsts = run_starts(counts)
+        rows = np.repeat(self._firsts[chosen], counts) + run_steps(counts)
         if not len(rows):
             return Ranking(rows, np.zeros(0))
         gallery = self._vectors[rows]

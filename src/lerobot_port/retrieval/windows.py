@@ -13,6 +13,7 @@ from lerobot_port.dataset.cache import cache_folder
 from lerobot_port.dataset.images import has_one_channel
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.recognition import camera_features, vector_pieces
+from lerobot_port.dataset.runs import run_starts, run_steps
 from lerobot_port.dataset.selection import EpisodeFilter, NothingSelected, plain_wording
 from lerobot_port.dataset.versions import table_versions
 from lerobot_port.episode import Array, Columns
@@ -21,7 +22,7 @@ from lerobot_port.files import PathLike, atomic, json_sha256
 from lerobot_port.meaning.compatibility import differences
 from lerobot_port.names import ACTION, CAMERA_PREFIX, STATE
 from lerobot_port.progress import progress_bar
-from lerobot_port.retrieval.encoders import Encoder, unit
+from lerobot_port.retrieval.encoders import PretrainedEncoder, unit
 from lerobot_port.retrieval.frames import FrameUnit, encode_units, frame_counts, plan_units
 from lerobot_port.retrieval.vectors import new_array
 
@@ -46,12 +47,12 @@ class IndexSettings:
     workers: int | None
 
     @cached_property
-    def images(self) -> Encoder:
-        return Encoder.find(self.image_model)
+    def images(self) -> PretrainedEncoder:
+        return PretrainedEncoder.find(self.image_model)
 
     @cached_property
-    def texts(self) -> Encoder:
-        return Encoder.find(self.text_model)
+    def texts(self) -> PretrainedEncoder:
+        return PretrainedEncoder.find(self.text_model)
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +151,7 @@ class WindowedDataset:
     def windows(self, episodes: Array) -> Moments:
         """Return a window for each second. The last reaches the episode's end, and a short episode has one."""
         counts = np.maximum(frame_counts(self.dataset.lengths[episodes], self.fps) - WINDOW_S, 1)
-        seconds = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+        seconds = run_steps(counts)
         return Moments(np.repeat(episodes, counts), (seconds * self.fps + 1e-6).astype(np.int64))
 
     def _rows(self, at: Moments, offsets: Array) -> Array:
@@ -212,7 +213,7 @@ class WindowedDataset:
             folder = encode_units(self.dataset, new, settings.images, self.period, settings.executor, settings.workers)
             for each in new:
                 counts = frame_counts(self.dataset.lengths[list(each.episodes)], self.period)
-                for episode, first in zip(each.episodes, np.cumsum(counts) - counts, strict=True):
+                for episode, first in zip(each.episodes, run_starts(counts), strict=True):
                     self._parts[episode] = folder / each.part, int(first)
         return [each.part for each in units]
 

@@ -1,6 +1,7 @@
 """The `eef` and `eef-delta` spaces: the end effector's pose in a z-up frame, in m and rad, then the gripper."""
 
 from lerobot_port.meaning.embodiment import get_embodiment
+from lerobot_port.meaning.rotations import COLUMNS_6D_NAMES
 from lerobot_port.meaning.spec import Claim, Vector
 from lerobot_port.spaces.choice import Space
 from lerobot_port.spaces.from_joints import poses_from_joints
@@ -20,7 +21,6 @@ from lerobot_port.spaces.survey import FoundPart, Pose, Survey, achieved, carrie
 
 _FIXED_FRAMES = ("robot_base", "world", "recording_origin", "other")
 _TOOL_AXES = {"fingers": "+z", "opening": "+y"}
-_COLUMNS = ("r11", "r21", "r31", "r12", "r22", "r32")
 
 
 def plan_eef(survey: Survey, action: Vector | None, state: Vector) -> None:
@@ -158,7 +158,7 @@ def _output_pose(
 ) -> None:
     convention = "rotation_vector" if delta else "columns_6d"
     survey.add(EncodeRotation(f"{role}.rotation", convention))
-    names = (("dx", "dy", "dz"), ("drx", "dry", "drz")) if delta else (("x", "y", "z"), _COLUMNS)
+    names = (("dx", "dy", "dz"), ("drx", "dry", "drz")) if delta else (("x", "y", "z"), COLUMNS_6D_NAMES)
     for quantity, found, own, labels in zip(Pose._fields, pose, each, names, strict=True):
         channel = f"{role}.{quantity}"
         claims = {"mode": restated(found["mode"], "delta" if delta else "absolute"), **both, **own}

@@ -42,7 +42,7 @@ class Runs:
 def _anchor_mask(plan: LoadPlan, block: Block) -> Array:
     """A valid row has a real action and at least one live camera. `block` needs the plan's validity columns."""
     rows = np.arange(len(block.stops))
-    mask = np.repeat(np.isin(block.episodes, plan.episodes), block.lengths) & (rows + plan.window.ahead < block.stops)
+    mask = block.rows_among(plan.episodes) & (rows + plan.window.ahead < block.stops)
     if plan.valid_only and plan.actions:
         mask &= plan.actions.real(block.columns, rows, block.stops)
     validity = [camera.validity for camera in plan.read_cameras if camera.stored]

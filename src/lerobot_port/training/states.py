@@ -17,7 +17,7 @@ from lerobot_port.names import STATE
 from lerobot_port.spaces.choice import SIDES, Space
 from lerobot_port.training.sides import is_two_armed
 
-_NAMES = {"position": ("x", "y", "z"), "rotation": ("r11", "r21", "r31", "r12", "r22", "r32"), "gripper": ("gripper",)}
+_NAMES = {"position": ("x", "y", "z"), "rotation": rotations.COLUMNS_6D_NAMES, "gripper": ("gripper",)}
 _RESTATED: dict[str, Json] = {
     "position": {},
     "rotation": {"rotation": "columns_6d"},

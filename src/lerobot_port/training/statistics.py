@@ -77,7 +77,7 @@ def _changed_actions(plan: LoadPlan, reader: ActionReader, offsets: Array) -> It
     steps = int(plan.dataset.lengths[plan.episodes].sum()) * len(offsets)
     thinning = -(-steps // MAX_CHUNK_ROWS) if reader.chunk else 1
     for block in map(as_float32, plan.dataset.blocks([*reader.keys, *plan.validity], plan.episodes)):
-        chosen = np.repeat(np.isin(block.episodes, plan.episodes), block.lengths)
+        chosen = block.rows_among(plan.episodes)
         chosen &= reader.real(block.columns, np.arange(len(chosen)), block.stops)
         every = np.flatnonzero(chosen)[::thinning]
         at_once = max(_ROWS_AT_ONCE // (len(offsets) * reader.span), 1)

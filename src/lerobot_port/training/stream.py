@@ -89,9 +89,8 @@ class Stream(LoadedDataset, torch.utils.data.IterableDataset[Sample]):
         for episode, ranges in share.items():
             if block is None or files.number[block.episodes[0]] != files.number[episode]:
                 block = as_float32(plan.dataset.block(files.number[episode], plan.keys))
-                stops = dict(zip(block.episodes.tolist(), np.cumsum(block.lengths), strict=True))
-            rows = slice(stops[episode] - plan.dataset.lengths[episode], stops[episode])
-            columns = {key: values[rows].copy() for key, values in block.columns.items()}
+                rows = dict(block.episode_rows())
+            columns = {key: values[rows[episode]].copy() for key, values in block.columns.items()}
             footage = {camera: video.footage(episode) for camera, video in videos.items()}
             yield _Fetched(episode, [step for steps in ranges for step in steps][::-1], columns, footage)
 
