@@ -142,8 +142,7 @@ class ConversionPlan:
     def _vector(self, key: str, mapped: Feature) -> Feature:
         """An action or state that is the source's own column keeps that column's names, and what it said it meant."""
         own = self.source.features.get(key)
-        read = [(part.field, index) for part in self.mapping.parts[key].values() for index in part.indices or ()]
-        if not own or self.mapping is not self.native or read != [(key, index) for index in range(prod(own.shape))]:
+        if not own or self.mapping is not self.native or not self.mapping.reads_whole_column(key, prod(own.shape)):
             return mapped
         restated = self.options.spec or self.options.fps or not own.semantics
         return replace(mapped, names=own.names or mapped.names, semantics=(mapped if restated else own).semantics)

@@ -111,8 +111,7 @@ class DescribedDataset(Dataset):
 
     def _is_own_column(self, key: str) -> bool:
         mapping, own = self.mapping, self.base.features.get(key)
-        read = [(part.field, index) for part in mapping.parts[key].values() for index in part.indices or ()]
-        return bool(own and mapping.choice == SpaceChoice() and read == [(key, n) for n in range(prod(own.shape))])
+        return bool(own and mapping.choice == SpaceChoice() and mapping.reads_whole_column(key, prod(own.shape)))
 
     @property
     def as_stored(self) -> bool:

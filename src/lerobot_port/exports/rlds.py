@@ -23,9 +23,11 @@ from pathlib import Path
 import numpy as np
 
 from lerobot_port import names
+from lerobot_port.advice import some
 from lerobot_port.dataset.images import has_one_channel, resized, table_images
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.recognition import camera_features
+from lerobot_port.dataset.runs import run_starts
 from lerobot_port.episode import MAX_RECORD_BYTES, Array, Columns
 from lerobot_port.errors import IncompatibleError, OptionError
 from lerobot_port.exports.contents import WrittenDataset
@@ -35,7 +37,6 @@ from lerobot_port.progress import progress_bar
 from lerobot_port.video.packets import Footage
 from lerobot_port.workers import advance, run_tasks
 from lerobot_port.writing import rlds
-from lerobot_port.writing.description import some
 from lerobot_port.writing.tfrecord import frame, serialize
 
 VERSION = "1.0.0"
@@ -156,7 +157,7 @@ def _groups(kept: KeptRows, held: RldsContents) -> Iterator[tuple[int, list[list
     """Yield each shard's table and runs."""
     values = sum(prod(kept.dataset.features[key].shape) for key in (*held.columns.values(), *held.cameras.values()))
     for own in kept.tables:
-        shard = (np.cumsum(own.length) - own.length) * values // SHARD_VALUES
+        shard = run_starts(own.length) * values // SHARD_VALUES
         runs = np.transpose([own.origin, own.step, own.length, own.row])
         yield from ((own.table, part.tolist()) for part in np.split(runs, np.flatnonzero(np.diff(shard)) + 1))
 

@@ -21,6 +21,7 @@ from lerobot_port.dataset.finite import FiniteMoments
 from lerobot_port.dataset.images import image_file, table_images
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.recognition import camera_features
+from lerobot_port.dataset.runs import evenly_spaced
 from lerobot_port.dataset.statistics import depth_shares, pixel_levels, pixel_table, to_json
 from lerobot_port.episode import Array
 from lerobot_port.errors import DatasetError
@@ -98,7 +99,9 @@ def _cut(
                 )
                 encoded += length
             if held.features[camera].dtype in ("image", "video"):
-                statistics[camera] = _image_statistics(np.stack(decoded(cells[_sampled(length)])), length)
+                statistics[camera] = _image_statistics(
+                    np.stack(decoded(cells[evenly_spaced(length, _SAMPLED_FRAMES)])), length
+                )
         for camera in filter(held.features.__contains__, dataset.cameras):
             feature = dataset.features[camera]
             footage = Footage.of(whole := dataset.clip(camera, origin), dataset.info.fps)
@@ -145,15 +148,11 @@ def _camera_statistics(camera: Feature, footage: Footage, steps: range, whole: i
         return stored
     if stored and whole - len(steps) <= 1:
         return stored | {"count": [len(steps)]}
-    frames = footage.decoded(steps.start + _sampled(len(steps)))
+    frames = footage.decoded(steps.start + evenly_spaced(len(steps), _SAMPLED_FRAMES))
     if camera.is_depth:
         shares = depth_shares(np.stack(list(map(depth_codes, frames))))
         return to_json(pixel_table(shares, camera)[:4, ..., None, None], len(steps))
     return _image_statistics(np.stack([frame.to_ndarray(format="rgb24") for frame in frames]), len(steps))
-
-
-def _sampled(length: int) -> Array:
-    return np.linspace(0, length - 1, min(length, _SAMPLED_FRAMES)).round().astype(np.int64)
 
 
 def _image_statistics(images: Array, count: int) -> Json:

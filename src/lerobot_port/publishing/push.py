@@ -8,6 +8,7 @@ from huggingface_hub.errors import HFValidationError
 from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
 from lerobot_port import names
+from lerobot_port.advice import some
 from lerobot_port.dataset.integrity import check_files
 from lerobot_port.dataset.licensing import with_statement
 from lerobot_port.dataset.reader import Dataset
@@ -20,7 +21,6 @@ from lerobot_port.publishing.contents import Changes, Upload, changes, checked_c
 from lerobot_port.publishing.decision import REVIEW, RightsDecision, decide
 from lerobot_port.publishing.hub import FREE_PRIVATE_BYTES, Repository
 from lerobot_port.writing.card import CARD
-from lerobot_port.writing.description import some
 from lerobot_port.writing.receipts import MANIFEST
 
 TAG = "v3.0"

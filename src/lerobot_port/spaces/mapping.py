@@ -73,6 +73,11 @@ class ActionMapping:
         ]
         return [TransformStep("map", "read", read, False) for read in reads] + [s.recorded() for s in self.layout.steps]
 
+    def reads_whole_column(self, key: str, width: int) -> bool:
+        """Whether the vector `key` is read from the source's field of that name, value for value."""
+        read = [(part.field, index) for part in self.parts[key].values() for index in part.indices or ()]
+        return read == [(key, index) for index in range(width)]
+
     def claims(self) -> list[RecordedClaim]:
         """Return every claim that bears on the output, including the unknown ones."""
         return [
