@@ -151,7 +151,7 @@ def inspect(
     """
     options = ConvertOptions(split=split, spec=spec, fps=fps, cameras=cameras, fields=fields, join=join)
     options = replace(options, release=release, skip_damaged=skip_damaged)
-    if names_a_recipe(src):
+    if not isinstance(src, Source) and names_a_recipe(src):
         if any((split, spec, fps, cameras, fields, join, release, skip_damaged, draft)):
             raise OptionError(f"{src} is a recipe, and the options are for one source.", "Give one of its sources.")
         return cast(Inspection, _recipe(read_recipe(src)))
