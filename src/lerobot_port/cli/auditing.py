@@ -69,7 +69,8 @@ def audit(result: lerobot_port.AuditResult, dataset: Path, **_: object) -> None:
     if "embodiment_transform_audit" in result:
         _print_embodiment(result["embodiment_transform_audit"], dataset)
     stored = "Nothing was written." if "not_checked" in result else f"The receipts are in {dataset / 'receipts'}."
-    say(f"\nStatus: {result['status']}. {stored}")
+    health = result["health"]["status"]
+    say(f"\nStatus: {result['status']}{f' (health: {health})' * (health != result['status'])}. {stored}")
     if "not_checked" in result and verbose():
         say(" ".join(result["not_checked"]))
 

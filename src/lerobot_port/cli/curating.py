@@ -70,6 +70,8 @@ def select(summary: lerobot_port.SelectResult, **_: object) -> None:
     """
     _wrote(summary)
     say(f"Left out {summary['left_out']:,}.")
+    if rows := [(each["dataset"], some(each["episodes"]), each["detail"]) for each in summary["unhealthy"]]:
+        print_table(rows, 2, header=("from", "episodes", "problem"), spare=0)
 
 
 @subcommand(exit_status=lambda summary: int(any(check["status"] == "fail" for check in summary["overlap"])))

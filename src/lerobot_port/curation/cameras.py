@@ -162,8 +162,9 @@ def require_same_cameras(inputs: Sequence[Input], kept: Sequence[Kept], accepted
     if accepted:
         return [AcceptedDifference.between(datasets[0], d, DIFFERENCE, described[0], b) for b, d in others]
     lines = [f"\n  - {dataset} has {text}" for text, dataset in [(described[0], datasets[0]), *others[:11]]]
+    fewer = "only the cameras that all share" if _shared(features) else "no video"
     remedies = [
-        f"To keep only the cameras that all share, give `{_drop_option(features)}`.",
+        f"To keep {fewer}, give `{_drop_option(features)}`.",
         f"To keep them all, with black frames where a dataset lacks one, give `--accept {DIFFERENCE}`.",
     ]
     if renames := _suggested_renames(features, kept):

@@ -5,8 +5,9 @@
 
 import logging
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
@@ -14,7 +15,7 @@ from typing import TypeVar
 import tenacity
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, GitCommitInfo, GitRefs, HfApi, RepoFile
 from huggingface_hub.errors import HfHubHTTPError, RemoteEntryNotFoundError
-from huggingface_hub.utils import httpx, parse_ratelimit_headers  # type: ignore[attr-defined]
+from huggingface_hub.utils import disable_progress_bars, httpx, parse_ratelimit_headers  # type: ignore[attr-defined]
 
 from lerobot_port.errors import OutputError
 from lerobot_port.redaction import without_logins
@@ -80,7 +81,8 @@ class Repository:
     def add(self, files: Mapping[str, Path | bytes], title: str) -> None:
         # The client uploads large files by Xet or LFS, both of which skip content that the Hub already holds.
         additions = [CommitOperationAdd(path, content) for path, content in files.items()]
-        self._call(lambda: self._api.create_commit(self.id, additions, repo_type=_KIND, commit_message=title))
+        with nullcontext() if sys.stderr.isatty() else disable_progress_bars():  # They would fill a log.
+            self._call(lambda: self._api.create_commit(self.id, additions, repo_type=_KIND, commit_message=title))
 
     def delete(self, paths: Sequence[str], title: str) -> None:
         deletions = [CommitOperationDelete(path, is_folder=False) for path in paths]
