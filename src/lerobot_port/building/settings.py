@@ -19,6 +19,7 @@ from lerobot_port.files import PathLike
 from lerobot_port.meaning.catalogue import did_you_mean, find_spec
 from lerobot_port.meaning.spec import Spec
 from lerobot_port.redaction import is_url
+from lerobot_port.remote.location import Location
 from lerobot_port.training.missing import is_present, origin_of, source_folder
 from lerobot_port.training.recipe import BUILT, SHIPPED, Recipe
 
@@ -65,6 +66,8 @@ def find_origin(recipe: Recipe, name: str, target: Path) -> PathLike | Spec | No
     """Return what a source is converted from, or None if it is a dataset already."""
     own, origin = recipe.sources[name], origin_of(recipe, name)
     shipped = recipe.file.parent == SHIPPED
+    if not (own.origin or shipped) and (raw := _raw_source(recipe, name, target)):
+        return raw
     if not own.origin and is_present(recipe, name) and not (origin and _is_built(source_folder(recipe, name), target)):
         return None
     if not origin:
@@ -78,6 +81,15 @@ def find_origin(recipe: Recipe, name: str, target: Path) -> PathLike | Spec | No
     if not shipped and path.exists() and path.resolve() != target.resolve():
         return path
     return find_spec(origin) or repo_id_of(origin, recipe.file.parent) or path.absolute()
+
+
+def _raw_source(recipe: Recipe, name: str, target: Path) -> PathLike | None:
+    """Return a source's `path` if it leads to something that is no LeRobot dataset, and so is to be converted."""
+    path, folder = recipe.sources[name].path, source_folder(recipe, name)
+    if is_url(path):
+        return None if (Location.parse(path) / names.INFO).stat() else path
+    converted = folder.resolve() == target.resolve() or (folder / names.INFO).exists() or (folder / names.WORK).exists()
+    return folder if path != name and folder.exists() and not converted else None
 
 
 def _is_built(folder: Path, target: Path) -> bool:

@@ -103,7 +103,7 @@ def convert(summary: lerobot_port.ConvertResult, **_: object) -> None:
     """Convert SRC (a path, URL or catalogue name) into the LeRobotDataset OUT. Rerun it to resume.
 
     SRC may be a recipe, as a YAML file or by a shipped one's name. Each of its sources is then converted into OUT/NAME,
-    and OUT can be trained on.
+    and OUT can be trained on. A small recipe is `sources: {a: {path: raw/a}, b: {path: s3://lab/b, weight: 2}}`.
 
     \b
     Example:

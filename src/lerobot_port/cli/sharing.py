@@ -77,7 +77,7 @@ def _runs(context: click.Context, option: click.Parameter, text: str | None) -> 
 def export(receipt: lerobot_port.ExportResult, dataset: Path, out: Path, **_: object) -> None:
     """Write a dataset, or its statistics, to the new folder OUT as another trainer reads it.
 
-    For statistics IN may be a recipe. For --format checkpoint it is a trained checkpoint, and OUT needs only LeRobot.
+    IN may be a recipe. For --format checkpoint it is a trained checkpoint, and OUT needs only LeRobot.
 
     \b
     Examples:
@@ -88,9 +88,15 @@ def export(receipt: lerobot_port.ExportResult, dataset: Path, out: Path, **_: ob
     episodes = f"{receipt['episodes']:,} episodes as {receipt['export']}"
     say(f"Exported {'a checkpoint' if receipt['export'] == Format.CHECKPOINT else episodes} to {out}.")
     for name, value in receipt["arguments"].items():
-        say(f"  {name}: {value}")
+        for label, own in value.items() if name == "sources" else [(name, value)]:
+            text = ", ".join(f"{key} {each}" for key, each in own.items()) if name == "sources" else own
+            say(f"  {label}: {text}")
     say(f"Licence: {receipt['rights']['licence']}.")
     print_table((("Note:", naming(note, dataset)) for note in receipt["notes"]), spare=2)
+    if receipt["export"] == Format.RLDS and (named := receipt["arguments"].get("name")):
+        from lerobot_port.exports.rlds import VERSION
+
+        say(f"Ask TFDS for {named}:{VERSION}. Without the version, it prefers its own dataset of that name.")
     if receipt["export"] in (Format.OPENVLA, Format.OCTO) and "recipe" not in receipt["arguments"]:
         from lerobot_port.dataset.reader import Dataset
         from lerobot_port.exports.vla import layout_advice

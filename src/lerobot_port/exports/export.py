@@ -1,38 +1,38 @@
 """A dataset, or its statistics, in another trainer's format, with a receipt of its origin and rights."""
 
-import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TypedDict, cast
+
+import numpy as np
 
 from lerobot_port import names
 from lerobot_port.dataset.described import DescribedDataset
 from lerobot_port.dataset.integrity import damaged, file_problems
 from lerobot_port.dataset.pieces import joined
 from lerobot_port.dataset.reader import Dataset
-from lerobot_port.dataset.receipts import LineageStep
+from lerobot_port.dataset.receipts import CONTENT, LineageStep
 from lerobot_port.dataset.trusted import column_statistics
-from lerobot_port.documents import FORMAT, from_json, read_json, to_json
-from lerobot_port.errors import OptionError
+from lerobot_port.documents import FORMAT, read_json, to_json
+from lerobot_port.episode import Array
+from lerobot_port.errors import DatasetError, OptionError
 from lerobot_port.exports import gr00t, openpi, rlds, vla
 from lerobot_port.exports.contents import ExportedFeatures, WrittenDataset
 from lerobot_port.exports.formats import Format
+from lerobot_port.exports.origin import RECEIPT, write_origin
 from lerobot_port.exports.stretches import KeptRows
 from lerobot_port.exports.v21 import ORIGINS, write_v21
-from lerobot_port.files import Json, PathLike, file_sha256, json_sha256, write_json, write_text
-from lerobot_port.meaning.rights import Rights, strictest
+from lerobot_port.files import Json, PathLike, file_sha256, json_sha256, write_json
+from lerobot_port.meaning.rights import strictest
 from lerobot_port.redaction import publishable
 from lerobot_port.training.recipe import is_recipe, read_recipe
 from lerobot_port.version import __version__
-from lerobot_port.writing.card import CARD, front_matter, plain, render_card
 from lerobot_port.writing.joining import distinct
-from lerobot_port.writing.receipts import cleaned_receipts
 from lerobot_port.writing.workspace import new_folder, require_outside
 
-RECEIPT = "receipts/export_receipt.json"
-_ORIGIN = "receipts/origin"
 _OPTIONS = {
     Format.OPENPI: ("horizon", "transform", "delta_mask", "max_frames", "keep_invalid"),
     Format.V21: ("keep_invalid",),
@@ -94,8 +94,9 @@ def export(
 ) -> ExportResult:
     """Write the new folder `out`, and return its receipt.
 
-    The `format`s "v2.1", "gr00t" and "rlds" are whole datasets. "openpi", "openvla" and "octo" are statistics, and
-    for them `dataset` may be a recipe, whose paths start from `root`. For "checkpoint" it is a trained checkpoint, and
+    The `format`s "v2.1", "gr00t" and "rlds" are whole datasets. "openpi", "openvla" and "octo" are statistics. For all
+    of these `dataset` may be a recipe, whose paths start from `root`. Each source is then exported under its name, in
+    the recipe's space, with the episodes that can be drawn. For "checkpoint" `dataset` is a trained checkpoint, and
     `source` names the robot among those that it was trained on.
     For openpi, `horizon` is the model's action horizon (50), `transform` is "none", "delta", "base" or "tool",
     `delta_mask` holds the arguments of its `make_bool_mask`, and about `max_frames` chunks are drawn (a million).
@@ -110,46 +111,47 @@ def export(
     if stray := [key for key in given if key not in _OPTIONS[Format(format)]]:
         raise OptionError(f"--{stray[0].replace('_', '-')} has no effect on the format {format}.", "Leave it out.")
     chosen = Format(format)
-    if chosen not in (*_TITLES, Format.CHECKPOINT) and is_recipe(dataset):
-        return _export_recipe(dataset, root, out, chosen, given)
+    if chosen != Format.CHECKPOINT and is_recipe(dataset):
+        return _export_recipe(dataset, root, out, chosen, given, workers)
     if root is not None:
-        raise OptionError("--root belongs to the statistics of a recipe.", "Leave it out.")
+        raise OptionError("--root belongs to a recipe.", "Leave it out.")
     if chosen == Format.CHECKPOINT:
         from lerobot_port.exports.checkpoint import export_checkpoint  # It needs torch.
 
         return cast(ExportResult, export_checkpoint(dataset, out, source))
-    if Path(dataset).suffix.lower() in (".yaml", ".yml") and not Path(dataset).is_dir():
-        raise OptionError(
-            f"{dataset} is a recipe, which has no one dataset to write as {format}.",
-            "Export each of its datasets by itself.",
-        )
-    return _export_dataset(joined(Dataset(dataset)), out, chosen, given, workers)
-
-
-def _export_dataset(source: Dataset, out: PathLike, format: Format, given: Json, workers: int | None) -> ExportResult:
-    require_outside(out, source.root)
-    _check_unaltered(source, videos=format in _TITLES)
-    keep_invalid = given.pop("keep_invalid", False)
-    kept = KeptRows(source, keep_invalid or format in (Format.OPENVLA, Format.OCTO))
+    stored = joined(Dataset(dataset))
+    _check_input(stored, out, chosen)
+    kept = KeptRows(stored, keep_invalid or chosen in (Format.OPENVLA, Format.OCTO))
     with new_folder(out) as folder:
-        arguments, notes, written = _write(kept, format, given, folder, workers)
-        exported = _Exported(
-            arguments | ({"keep_invalid": True} if keep_invalid else {}),
-            [*_changes(kept, None if format == Format.RLDS else written), *_joins(source), *notes],
-            kept.episodes,
-            kept.frames,
-            kept.left_out,
-            written.encoded if written else 0,
-            written.hashes if written else {},
-        )
-        receipt = _write_receipt({"": source}, folder, format, exported)
-        if written:
-            _write_origin(source, folder, receipt)
+        return _export_rows(kept, np.arange(len(stored)), folder, folder, chosen, given, workers)
+
+
+def _export_rows(
+    kept: KeptRows, chosen: Array, folder: Path, home: Path, format: Format, given: Json, workers: int | None
+) -> ExportResult:
+    """Write the format's files into `folder`, and their receipt and card into `home`. `kept` is of `chosen`."""
+    source, options = kept.dataset, {key: value for key, value in given.items() if key != "keep_invalid"}
+    arguments, notes, written = _write(kept, format, options, folder, workers)
+    exported = _Exported(
+        arguments | ({"keep_invalid": True} if "keep_invalid" in given else {}),
+        [*_changes(kept, chosen, None if format == Format.RLDS else written), *_joins(source), *notes],
+        kept.episodes,
+        kept.frames,
+        kept.left_out,
+        written.encoded if written else 0,
+        written.hashes if written else {},
+    )
+    receipt = _write_receipt({"": source}, home, format, exported)
+    if written:
+        write_origin(source, home, _TITLES[format], receipt)
     return receipt
 
 
-def _export_recipe(path: PathLike, root: PathLike | None, out: PathLike, format: Format, given: Json) -> ExportResult:
-    from lerobot_port.exports.mixtures import mixture_statistics  # It loads the whole training layer.
+def _export_recipe(
+    path: PathLike, root: PathLike | None, out: PathLike, format: Format, given: Json, workers: int | None
+) -> ExportResult:
+    from lerobot_port.exports.members import drawing_notes, named_members  # These load the whole training layer.
+    from lerobot_port.exports.mixtures import mixture_statistics
     from lerobot_port.training.plan import LoadOptions
     from lerobot_port.training.weighting import weigh
 
@@ -158,14 +160,32 @@ def _export_recipe(path: PathLike, root: PathLike | None, out: PathLike, format:
     weighting = weigh(read_recipe(path, root), LoadOptions())
     sources = {f"{member.name}/": member.plan.dataset for member in weighting.members}
     for source in sources.values():
-        require_outside(out, source.root)
-        _check_unaltered(source, videos=False)
+        _check_input(source, out, format)
     with new_folder(out) as folder:
-        found = mixture_statistics(weighting, format, given)
-        for name, content in found.documents.items():
-            write_json(folder / name, content)
-        hashes = {name: file_sha256(folder / name) for name in found.documents}
-        exported = _Exported(found.arguments, found.notes, found.episodes, found.frames, hashes=hashes)
+        if format not in _TITLES:
+            found = mixture_statistics(weighting, format, given)
+            for name, content in found.documents.items():
+                write_json(folder / name, content)
+            hashes = {name: file_sha256(folder / name) for name in found.documents}
+            exported = _Exported(found.arguments, found.notes, found.episodes, found.frames, hashes=hashes)
+            return _write_receipt(sources, folder, format, exported)
+        members, rows, parts = named_members(weighting, format), {}, {}
+        for name, member in members.items():
+            rows[name] = KeptRows(member.plan.dataset, "keep_invalid" in given, member.plan.episodes)
+            (home := folder / name).mkdir(parents=True)
+            # TFDS finds every dataset in one data_dir, each under its name.
+            place, options = (folder, given | {"name": name}) if format == Format.RLDS else (home, given)
+            parts[name] = _export_rows(rows[name], member.plan.episodes, place, home, format, options, workers)
+        notes = [f"{name}: {note}" for name, part in parts.items() for note in part["notes"]]
+        exported = _Exported(
+            {"recipe": weighting.recipe.name, **given},
+            [*drawing_notes(members, rows, format), *notes],
+            sum(part["episodes"] for part in parts.values()),
+            sum(part["frames"] for part in parts.values()),
+            sum(part["frames_left_out"] for part in parts.values()),
+            sum(part["frames_encoded_again"] for part in parts.values()),
+            {name: part["id"] for name, part in parts.items()},
+        )
         return _write_receipt(sources, folder, format, exported)
 
 
@@ -179,7 +199,7 @@ def _write(
             held = ExportedFeatures.of(source, only_video=False)
             exact = {key: to_json(kept.statistics(key)) for key in (names.ACTION, names.STATE) if key in held.features}
             written = write_v21(kept, held, folder, workers)
-            unchanged = source.has_receipt() and not kept.left_out
+            unchanged = source.has_receipt() and not kept.left_out and not isinstance(source, DescribedDataset)
             write_json(folder / names.STATS, source.stats if unchanged else written.statistics | exact)
             return {}, [*held.notes], written
         case Format.GR00T:
@@ -200,7 +220,7 @@ def _write(
         case _:
             statistics = vla.statistics(source, format, partial(column_statistics, source), kept.episodes, kept.frames)
             # Octo nests the statistics under a name only in a checkpoint of several datasets.
-            name = options.get("name") or (source.root.resolve().name if format == Format.OPENVLA else None)
+            name = options.get("name") or (source.folder_name if format == Format.OPENVLA else None)
             write_json(folder / vla.FILE, {name: statistics} if name else statistics)
             return {"name": name} if name else {}, vla.layout_notes(source), None
 
@@ -212,9 +232,16 @@ def _joins(source: Dataset) -> Iterator[str]:
             yield f"The dataset has no column {key}. It is joined from {', '.join(pieces)}."
 
 
-def _check_unaltered(source: Dataset, videos: bool) -> None:
+def _check_input(source: Dataset, out: PathLike, format: Format) -> None:
     """An export names its input by hash, so what it reads must be what was hashed."""
+    require_outside(out, source.root)
+    videos = format in _TITLES
+    for camera in (None, *(source.cameras if videos else ())):
+        source.fetch(range(len(source)), camera)
     if source.has_receipt():
+        for name in (name for name in source.manifest.files if not (name.startswith(CONTENT) or ".." in name)):
+            with suppress(DatasetError):  # A copy from the Hub lacks some until they are asked for.
+                source.file(name)
         problems = file_problems(source, ("data", "meta", "receipts", *(["videos"] if videos else [])))
         if problems := [problem for problem in problems if videos or not problem.startswith("videos/")]:
             raise damaged(source, problems)
@@ -254,35 +281,14 @@ def _write_receipt(sources: dict[str, Dataset], folder: Path, format: Format, ex
     return public
 
 
-def _changes(kept: KeptRows, written: WrittenDataset | None) -> Iterator[str]:
-    if kept.left_out:
+def _changes(kept: KeptRows, episodes: Array, written: WrittenDataset | None) -> Iterator[str]:
+    lengths, chosen = kept.dataset.lengths, kept.dataset.lengths[episodes]
+    if len(chosen) < len(lengths):
+        yield f"The recipe draws from {len(chosen):,} of the {len(lengths):,} episodes, and the others are left out."
+    if invalid := int(chosen.sum()) - kept.frames:
         yield (
-            f"Invalid rows were cut out: {kept.left_out:,} of {kept.left_out + kept.frames:,}. That made "
-            f"{kept.episodes:,} episodes of {len(kept.dataset):,}." + (f" {ORIGINS} traces each." if written else "")
+            f"Invalid rows were cut out: {invalid:,} of {invalid + kept.frames:,}. That made "
+            f"{kept.episodes:,} episodes of {len(chosen):,}." + (f" {ORIGINS} traces each." if written else "")
         )
     if written and written.encoded:
         yield f"Frames that could not be copied were encoded again, finely: {written.encoded:,} of {written.frames:,}."
-
-
-def _write_origin(source: Dataset, folder: Path, receipt: ExportResult) -> None:
-    """Give an exported dataset a card, with the card and receipts of the dataset that it was made from."""
-    rights = from_json(receipt["rights"], Rights, RECEIPT)  # These have been cleaned for publishing.
-    lines = [
-        front_matter(rights),
-        f"# {_TITLES[Format(receipt['export'])]} export",
-        f"{receipt['episodes']:,} episodes, exported by lerobot-port {__version__}.",
-        *map(plain, receipt["notes"]),
-        f"Licence: {plain(rights.licence)}. `{RECEIPT}` has the rights in full, and the lineage.",
-    ]
-    if rights.forbids_sharing:
-        lines.append("**Do not share this dataset.** Its licence allows no sharing of adaptations.")
-    lines += [f"Cite: {plain(record.citation)}" for record in rights.records if record.release and record.is_release]
-    if source.has_receipt():
-        lines.append(f"[The original's card]({_ORIGIN}/{CARD}) gives the credit, what was changed and what it means.")
-        write_text(folder / _ORIGIN / CARD, render_card(source))
-        for path in (source.root / "receipts").iterdir():
-            if f"receipts/{path.name}" in source.manifest.files or path.stem == "dataset_manifest":
-                shutil.copyfile(path, folder / _ORIGIN / path.name)
-        for name, text in cleaned_receipts(source).items():
-            write_text(folder / _ORIGIN / Path(name).name, text)
-    write_text(folder / CARD, "\n\n".join(lines) + "\n")

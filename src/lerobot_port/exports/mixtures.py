@@ -56,6 +56,6 @@ def _openpi_rows(member: Member, keep_invalid: bool) -> KeptRows:
     if plan.stride > 1:
         raise IncompatibleError(
             f"The recipe lowers the rate of {member.name}, but openpi reads each {names.ACTION} as it is stored.",
-            "Leave `rate_hz` out of the recipe, or export each dataset by itself.",
+            "Leave `rate_hz` out of the recipe, and add `rate` to its `accept`.",
         )
     return KeptRows(plan.dataset, keep_invalid, plan.episodes)

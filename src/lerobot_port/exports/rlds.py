@@ -131,8 +131,7 @@ def write_rlds_export(kept: KeptRows, held: RldsContents, out: Path, workers: in
 
 
 def _tfds_name(dataset: Dataset, given: str | None) -> str:
-    name = re.sub("[^a-z0-9]+", "_", (given or dataset.root.resolve().name).lower())[:100].strip("_")
-    name = name if name[:1].isalpha() else f"dataset_{name}".rstrip("_")
+    name = rlds.tfds_name(given or dataset.folder_name)
     if given and name != given:
         raise OptionError(f"TFDS cannot name a dataset {given!r}.", f"Pass --name {name}.")
     return name

@@ -18,7 +18,7 @@ from lerobot_port.episode import Array
 from lerobot_port.errors import DatasetError, DocumentError, IncompatibleError, OptionError
 from lerobot_port.meaning.compatibility import difference_names
 from lerobot_port.meaning.spec import UNKNOWN
-from lerobot_port.names import ACTION, CAMERA_PREFIX, PHASE, STATE, event_column
+from lerobot_port.names import ACTION, CAMERA_PREFIX, INFO, PHASE, STATE, event_column
 from lerobot_port.spaces.choice import SIDES, SpaceChoice
 from lerobot_port.training.anchors import Runs, find_runs
 from lerobot_port.training.describing import choice_of, sound_plan
@@ -159,7 +159,9 @@ def _open(recipe: Recipe, name: str) -> Dataset:
     try:
         return locate(own.path, own.revision, base=recipe.folder)
     except DatasetError as error:
-        raise DatasetError(f"Source {name}: {error.problem}", error.remedy) from error
+        raw = "\nIf it is a raw source, convert the recipe first, and give the folder that this makes."
+        remedy = error.remedy + raw * error.problem.endswith(f"has no {INFO}.")
+        raise DatasetError(f"Source {name}: {error.problem}", remedy) from error
 
 
 def _described(recipe: Recipe, name: str, dataset: Dataset) -> Dataset:

@@ -25,7 +25,8 @@ from lerobot_port.dataset.receipts import (
     dataset_id,
 )
 from lerobot_port.dataset.records import EpisodeRecord, write_records
-from lerobot_port.documents import read_json, to_json
+from lerobot_port.documents import parse_json, to_json
+from lerobot_port.errors import RESTORE
 from lerobot_port.files import Json, atomic, write_json, write_text
 from lerobot_port.meaning.rights import strictest
 from lerobot_port.redaction import publishable
@@ -121,7 +122,7 @@ def cleaned_receipts(dataset: Dataset, replaced: Mapping[str, bytes] | None = No
     rights = to_json({"sources": dataset.manifest.sources, "rights": dataset.manifest.rights}) if stated else {}
     for name in listed:
         if name.startswith("receipts/") and name.endswith(".json"):
-            stored = read_json(dataset.root / name)
+            stored = parse_json((place := dataset.location / name).read_bytes(), str(place), RESTORE)
             if (clean := publishable(stored)) != stored:
                 texts[name] = json.dumps(clean, indent=2) + "\n"
                 listed[name] = {"sha256": hashlib.sha256(texts[name].encode()).hexdigest(), "size": len(texts[name])}

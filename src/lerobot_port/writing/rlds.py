@@ -1,6 +1,7 @@
 """The files that describe an RLDS dataset to TFDS, and the names of its shards."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -48,6 +49,12 @@ def step_flags(length: int) -> dict[str, Array]:
 
 def step_flag_features() -> dict[str, Json]:
     return {key: tensor("bool" if "/is_" in key else "float32") for key in step_flags(0)}
+
+
+def tfds_name(text: str) -> str:
+    """Return the nearest name that TFDS takes for a dataset."""
+    name = re.sub("[^a-z0-9]+", "_", text.lower())[:100].strip("_")
+    return name if name[:1].isalpha() else f"dataset_{name}".rstrip("_")
 
 
 def shard_name(name: str, split: str, number: int, count: int) -> str:
