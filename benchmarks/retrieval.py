@@ -120,6 +120,28 @@ def gains(searcher, at, predict):
     print(f"| The mean action | | {np.sqrt(np.mean(actions(at) ** 2)):.2f} |")
 
 
+def words(path, frame_rate):
+    """Search LIBERO-Goal for each of its tasks, with some of the instructions hidden."""
+    print("\n| Hidden instructions | Right among the first 15 | Right among the first blank episodes | Chance |")
+    for name, hidden in {
+        "Half of the episodes'": lambda tasks: np.random.default_rng(0).permutation(len(tasks)) % 2 == 0,
+        "All but one of each task": lambda tasks: np.diff(tasks, prepend=-1) == 0,
+        "Half of the tasks', which are searched for": lambda tasks: tasks % 2 == 0,
+        "All": lambda tasks: tasks >= 0,
+    }.items():
+        (libero,) = (searcher := Searcher(path, frame_rate=frame_rate)).sources
+        tasks = libero.tasks(Moments(libero.episodes, 0 * libero.episodes))
+        blank, shares = hidden(tasks), []
+        encoded = libero.encode(libero.episodes)
+        libero.worded[blank], libero.encode = False, lambda _, encoded=encoded: encoded  # The frames are the same.
+        for task in np.unique(tasks[blank]):
+            text = libero.dataset.tasks[task].removesuffix(" demo")
+            found = np.array([match["episode"] for match in searcher.text(text, len(tasks))])
+            right, count = tasks[found] == task, (tasks[blank] == task).sum()
+            shares.append([right[:15].mean(), right[blank[found]][:count].mean(), count / blank.sum()])
+        print("| {} | {:.1%} | {:.1%} | {:.1%} |".format(name, *np.mean(shares, 0)))
+
+
 def accuracy(work, samples, frame_rate, part):
     from lerobot_port.retrieval.heads import MODALITIES
 
@@ -143,6 +165,7 @@ def accuracy(work, samples, frame_rate, part):
     print(f"| Frozen SigLIP 2, frames and words | {recalls(tested, frozen(True))} |")
     print(f"| Chance | {recalls(tested, lambda source, at, future: np.ones((len(at), 1)))} |")
     gains(searchers[0], tested[0][1], models["language"])
+    words(paths[0], frame_rate)
 
 
 def speed(windows, length=20, tasks=500, repeats=20):

@@ -75,6 +75,28 @@ def test_words_match_instructions_and_only_blank_episodes_are_watched(large, mod
     assert {counter // 7919 for counter in encoded} == {3, 5}
 
 
+@pytest.mark.parametrize("apart", [False, True])
+def test_words_find_a_blank_episode_that_moves_like_one_with_the_instruction(large, models, encoded, tmp_path, apart):
+    blanks = [replace(EPISODES[n], instruction="") for n in (4, 1, 0)]
+    root = write(tmp_path / "a", blanks if apart else [*blanks, *EPISODES[:3]], cameras=())
+    found = search([root, large] if apart else root, text=TASKS[1], top=99, camera="none", **models)["results"]
+    assert [match["task"] for match in found[:2]] == [TASKS[1], ""]
+    assert (found[1]["dataset"], found[1]["episode"], found[1]["stop"]) == (str(root), 1, LENGTH)
+    assert found[1]["score"] == pytest.approx(found[0]["score"], abs=0.01)
+    assert len(found) == (9 if apart else 6) and not encoded
+
+
+def test_the_rest_of_its_episode_decides_between_equal_moments(models, tmp_path):
+    def ending_as(other):
+        ends = {key: np.concatenate([own[:25], other.columns[key][25:]]) for key, own in EPISODES[0].columns.items()}
+        return replace(EPISODES[0], columns=ends)
+
+    root = write(tmp_path / "a", [ending_as(EPISODES[1]), ending_as(EPISODES[2])], cameras=())
+    for n in (0, 1):
+        query = write(tmp_path / f"query{n}", [ending_as(EPISODES[n + 1])], cameras=())
+        assert episodes(search(root, like="0:0", like_from=query, top=1, **models)) == [n]
+
+
 def test_a_result_is_the_stretch_that_has_the_instruction(tmp_path, models):
     root = write(tmp_path / "a", [toy_episode(0, 30, instruction=["reach"] * 12 + ["lift"] * 18)], cameras=())
     found = search(root, text="lift", per_episode=5, **models)["results"]

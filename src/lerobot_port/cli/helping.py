@@ -16,7 +16,7 @@ JOBS = {
         "overlap": "Look for recordings that two datasets share",
     },
     "Choose what to train on": {
-        "search": "Find episodes by words, an image or an example",
+        "search": "Find episodes by words, a video or an example",
         "select": "Copy some episodes to a new dataset",
         "split": "Divide a dataset into train and val, without leaks",
         "merge": "Join datasets whose numbers mean the same",

@@ -13,7 +13,9 @@ from lerobot_port.cli.printing import print_table, say, subcommand
 @click.argument("datasets", metavar="DATASET...", nargs=-1, required=True)
 @click.option("--text", metavar="WORDS", help="What the robot does.")
 @click.option("--like", metavar="EPISODE[:STEP]", help="An example, several such as 0-49, or all.")
-@click.option("--from", "like_from", metavar="DATASET", help="Where the examples are. [default: the first DATASET]")
+@click.option(
+    "--from", "like_from", metavar="DATASET", help="Where the examples are. Alone, it means all its episodes."
+)
 @click.option("--video", metavar="FILE", type=PATH, help="A video of the task.")
 @click.option("--top", metavar="N", type=click.IntRange(min=1), default=10, show_default=True, help="How many results.")
 @click.option("--per-episode", metavar="N", type=click.IntRange(min=1), help="The most from one episode. [default: 1]")
@@ -32,7 +34,7 @@ def search(found: lerobot_port.SearchResult, **_: object) -> None:
     \b
     Examples:
       lerobot-port search out/droid --text "fold the towel"
-      lerobot-port search out/droid --like all --from my_demos --top 2000 --out out/similar
+      lerobot-port search out/droid --from my_demos --top 2000 --out out/similar
     """
     results = found["results"]
     say(f"The best {len(results):,} among {found['episodes']:,} episodes:")

@@ -212,3 +212,8 @@ def _rights_by_fields(dataset: Dataset) -> Json:
         if (same_robot or (own and own <= dataset.features.keys())) and source_rights(spec, None).restricted:
             return {"rights": spec.rights}
     return {}
+
+
+def named_for_the_arm(camera: str) -> bool:
+    """Whether a camera's name suggests that the arm carries it. This is a hint, and never gives it a role."""
+    return any(word in camera.lower() for word in ("wrist", "hand", "gripper"))

@@ -63,7 +63,7 @@ class FrozenGallery(Gallery):
         source.encode(episodes)
         first = source.aspects(source.windows(episodes[:1]))
         self.widths = {name: first[name].shape[1] for name in WEIGHTS if name in first}
-        super().__init__(source, episodes, "frozen", self._vectors)
+        super().__init__(source, episodes, self.widths, self._vectors)
 
     def _vectors(self, at: Moments) -> Array:
         aspects = self.source.aspects(at)
@@ -77,7 +77,8 @@ class FrozenGallery(Gallery):
         asked = {name for name, vectors in aspects.items() if vectors.any()}
         if not (shared := {name: WEIGHTS[name] for name in self.widths if name in asked}):
             return None
-        lacking = sum(WEIGHTS[name] for name in (asked | {"motion"} if "pace" in asked else asked) - {*shared})
+        asked |= {"motion", "episode"} if "pace" in asked else set()
+        lacking = sum(WEIGHTS[name] for name in asked - {*shared})
         count, total = len(aspects[next(iter(shared))]), sum(shared.values()) + _LACKING * lacking
         blocks = [
             aspects[name] * (shared[name] / total) if name in shared else np.zeros((count, width))

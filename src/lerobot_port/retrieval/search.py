@@ -1,11 +1,11 @@
 """`search`: the episodes that match words, example episodes or a video."""
 
+import heapq
 import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
@@ -20,6 +20,7 @@ from lerobot_port.files import PathLike, absolute, write_json
 from lerobot_port.retrieval.encoders import IMAGE_MODEL, TEXT_MODEL, library
 from lerobot_port.retrieval.frames import encode_video
 from lerobot_port.retrieval.galleries import FrozenGallery, Gallery, ScoredSpans, alike_groups, future_galleries
+from lerobot_port.retrieval.guessing import BorrowedInstructions, borrow_instructions
 from lerobot_port.retrieval.matches import Match
 from lerobot_port.retrieval.windows import WINDOW_S, IndexSettings, Moments, WindowedDataset, visual_aspects
 from lerobot_port.training.missing import names_a_recipe
@@ -100,8 +101,12 @@ class Searcher:
         worded = ((source, source.episodes[source.worded[source.episodes]]) for source in self.sources)
         return [(source, *source.spans(episodes)) for source, episodes in worded if len(episodes)]
 
+    @cached_property
+    def _borrowed(self) -> list[BorrowedInstructions]:
+        return [own for source in self.sources for other in self.sources if (own := borrow_instructions(source, other))]
+
     def text(self, words: str, top: int = 10, per_episode: int = 1) -> list[Match]:
-        """Match words with instructions, and with the video of the episodes that have none."""
+        """Match words with instructions. An episode with none is judged by those that move like it, or by its video."""
         if not (words := plain_wording(words)):
             raise OptionError("There are no words to search for.", "Say what the robot does.")
         if self._predictive:
@@ -111,6 +116,8 @@ class Searcher:
             (vector,) = self.settings.texts.sentences([words])
             for source, at, steps in self._instructions:
                 found.append(ScoredSpans(source, at, steps, (source.task_vectors @ vector)[source.tasks(at)]))
+            said = {spans.source: spans for spans in found}
+            found += [own.scored(said[own.lender]) for own in self._borrowed]
         if self._blank:
             aspects = {"scene": self.settings.images.caption(words)}
             found += [own.rank([query], top, None) for own in self._blank if (query := own.query(aspects)) is not None]
@@ -203,18 +210,22 @@ def _best(found: Sequence[ScoredSpans], top: int, per_episode: int, needed: str)
     if min(top, per_episode) < 1:
         raise OptionError("No result is asked for.", "Ask for 1 or more.")
 
-    def ranked(spans: ScoredSpans) -> Iterator[Match]:
-        taken: dict[int, list[Match]] = {}
-        for row in np.argsort(-spans.scores, kind="stable"):
-            episode, start, steps = int(spans.at.episode[row]), int(spans.at.step[row]), int(spans.steps[row])
-            own = taken.setdefault(episode, [])
-            if len(own) < per_episode and all(start >= n["stop"] or start + steps <= n["start"] for n in own):
-                own.append(Match(spans.source, episode, start, steps, float(spans.scores[row])))
-                yield own[-1]
+    def ranked(spans: ScoredSpans) -> Iterator[tuple[float, ScoredSpans, int]]:
+        return ((float(spans.scores[row]), spans, row) for row in np.argsort(-spans.scores, kind="stable"))
 
-    if not (matches := [match for spans in found for match in islice(ranked(spans), top)]):
+    matches: list[Match] = []
+    taken: dict[tuple[WindowedDataset, int], list[Match]] = {}
+    for score, spans, row in heapq.merge(*map(ranked, found), key=lambda each: -each[0]):
+        episode, start, steps = int(spans.at.episode[row]), int(spans.at.step[row]), int(spans.steps[row])
+        own = taken.setdefault((spans.source, episode), [])
+        if len(own) < per_episode and all(start >= n["stop"] or start + steps <= n["start"] for n in own):
+            own.append(Match(spans.source, episode, start, steps, score))
+            matches.append(own[-1])
+            if len(matches) == top:
+                break
+    if not matches:
         raise OptionError(f"No episode has {needed}.", "Search other datasets, or by another example.")
-    return sorted(matches, key=lambda match: -match["score"])[:top]
+    return matches
 
 
 def search(

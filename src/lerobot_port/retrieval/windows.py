@@ -12,7 +12,7 @@ import numpy as np
 from lerobot_port.dataset.cache import cache_folder
 from lerobot_port.dataset.images import has_one_channel
 from lerobot_port.dataset.reader import Dataset
-from lerobot_port.dataset.recognition import camera_features, vector_pieces
+from lerobot_port.dataset.recognition import camera_features, named_for_the_arm, vector_pieces
 from lerobot_port.dataset.runs import run_starts, run_steps
 from lerobot_port.dataset.selection import EpisodeFilter, NothingSelected, plain_wording
 from lerobot_port.dataset.versions import table_versions
@@ -27,13 +27,12 @@ from lerobot_port.retrieval.frames import FrameUnit, encode_units, frame_counts,
 from lerobot_port.retrieval.vectors import new_array
 
 WINDOW_S = 4
-WEIGHTS = {"language": 1.0, "scene": 1.0, "change": 0.5, "motion": 1.0, "pace": 0.1}
+WEIGHTS = {"language": 1.0, "scene": 1.0, "change": 0.5, "motion": 1.0, "episode": 0.5, "pace": 0.1}
 """How much each aspect of a window counts in a score."""
 Aspects = dict[str, Array]
 """A unit vector for each window, by the names in WEIGHTS. What a window lacks is zero or absent."""
 
-_POINTS = 8  # at which a window's motion is sampled
-_ON_THE_ARM = ("wrist", "hand", "gripper")
+_POINTS = 8  # at which a window's or an episode's motion is sampled
 _TEXTS = 4096
 
 
@@ -99,6 +98,7 @@ class WindowedDataset:
             with np.load(folder / "episodes.npz") as stored:
                 self._mean, self._spread = stored["mean"], stored["spread"]
                 self.camera, self.worded = stored["camera"], stored["worded"]  # for each episode; -1 is no camera
+        self.has_motion = self._values.shape[1] > 0
         self._units: dict[tuple[int, bool], list[FrameUnit]] = {}
         self._parts: dict[int, tuple[Path, int]] = {}  # each episode's part, and its first row there
 
@@ -111,7 +111,7 @@ class WindowedDataset:
             if not named and asked != "none":
                 raise OptionError(f"{self.name} has no camera {asked}.", f"It has: {', '.join(keys)}.")
             return named
-        return sorted(keys, key=lambda key: any(n in (features[key].semantics.role or key) for n in _ON_THE_ARM))
+        return sorted(keys, key=lambda key: named_for_the_arm(features[key].semantics.role or key))
 
     def _read_tables(self, folder: Path) -> None:
         dataset, keys = self.dataset, [*self.action_keys, *self.state_keys]
@@ -180,6 +180,12 @@ class WindowedDataset:
         with np.errstate(invalid="ignore"):
             return np.asarray(np.nan_to_num((values - self._mean[:width]) / self._spread[:width]).clip(-5, 5))
 
+    def whole_motion(self, episodes: Array, beside: "WindowedDataset | None" = None) -> Array:
+        """Describe episodes by their actions and states from start to end, scaled as those of `beside` are."""
+        steps = np.linspace(0, self.dataset.lengths[episodes] - 1, _POINTS, axis=1).astype(np.int64)
+        values = self.values(Moments(episodes, steps[:, 0]), steps)
+        return unit((beside or self).standardised(values).reshape(len(episodes), -1))
+
     @cached_property
     def task_vectors(self) -> Array:
         """A vector for each task, which is zero for a blank one."""
@@ -245,4 +251,5 @@ class WindowedDataset:
             found["pace"] = unit(speeds - speeds.mean(1, keepdims=True))
             if beside is self or beside.is_like(self):
                 found["motion"] = unit(beside.standardised(values).reshape(len(at), -1))
+                found["episode"] = self.whole_motion(at.episode, beside)
         return found
