@@ -268,6 +268,7 @@ CASES = CONVERTING | CURATING | TRAINING | JUDGING
 NOT_RUN = {
     "lerobot-port demo|pass this file as --spec": "a notice in a generated file",
     "pip install": "it needs an environment without the extra",
+    r"^respace \.\* OUT": "it is the pattern by which a recipe reads that remedy, and no message",
     "--workers": "it needs a worker that runs out of memory",
     "(?i)unreadable|readable": "it needs a user who is not root",
     "--channel-order rgb": "it needs an altered copy of a release; tests/video/test_pictures.py passes both values",

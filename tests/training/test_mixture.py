@@ -4,14 +4,17 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
+import yaml
 from click.testing import CliRunner
 from torch.utils.data import DataLoader
 
 from lerobot_port import load, mix
 from lerobot_port.cli import commands
+from lerobot_port.dataset.reader import Dataset
 from lerobot_port.documents import validate
 from lerobot_port.errors import IncompatibleError, OutputError, PortError
 from lerobot_port.training import FramePairs, FuturePairs
+from tests.support import recordings
 from tests.support.toy import convert_toy, read_counter, stated, toy_dataset, toy_episode, toy_source, toy_spec
 from tests.support.training import WRIST, assert_same, column, write_recipe
 
@@ -131,6 +134,32 @@ def test_joint_and_cartesian_actions_are_not_mixed_unasked(eef, joints, tmp_path
 def test_sources_that_could_share_a_space_are_told_the_command(eef, delta, tmp_path):
     with pytest.raises(IncompatibleError, match=r"lerobot-port respace .*eef OUT --space eef-delta"):
         load(write_recipe(tmp_path, {"a": eef, "b": delta}))
+
+
+def test_a_refusal_names_the_keys_of_the_recipe_that_end_it(eef, delta, joints, tmp_path):
+    with pytest.raises(IncompatibleError) as refused:
+        mix(write_recipe(tmp_path, {"a": eef, "b": delta}), tmp_path)
+    assert "per_embodiment" not in refused.value.remedy  # They are one robot.
+    keys = yaml.safe_load("{" + refused.value.remedy.split("`")[1] + "}")
+    mix(write_recipe(tmp_path, {"a": (eef, keys), "b": (delta, keys)}), tmp_path)
+    with pytest.raises(IncompatibleError, match="`actions: per_embodiment`"):
+        mix(write_recipe(tmp_path, {"a": eef, "b": joints}), tmp_path)
+
+
+def test_the_proposed_cameras_fill_every_slot_and_one_left_unused_is_reported(slow, tmp_path, caplog):
+    mine = recordings.recording(tmp_path / "mine", cameras=("observation.images.hand_cam", recordings.FRONT))
+
+    def mixed(cameras):
+        sources = {"mine": (Dataset(mine), {"cameras": cameras}), "slow": slow}
+        return mix(write_recipe(tmp_path, sources, actions="none"), tmp_path)
+
+    with pytest.raises(PortError, match=r"`cameras: \{exterior: front, wrist: hand_cam\}`"):
+        mixed({})
+    mixed({"exterior": "front", "wrist": "hand_cam"})
+    mixed({"exterior": "front", "wrist": None})
+    assert not caplog.text
+    mixed({"exterior": "front"})
+    assert "The wrist image of mine is black, while it has unused cameras: hand_cam." in caplog.text
 
 
 def test_a_difference_is_refused_with_its_fix_until_it_is_accepted_by_name(delta, slow, tmp_path):

@@ -1,6 +1,8 @@
 """A recipe resolved against its datasets: which samples and cameras there are, and how likely each sample is."""
 
 import copy
+import logging
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,7 +14,7 @@ from lerobot_port.dataset.flags import check_flags
 from lerobot_port.dataset.images import has_one_channel
 from lerobot_port.dataset.locating import locate
 from lerobot_port.dataset.reader import Dataset
-from lerobot_port.dataset.recognition import camera_features
+from lerobot_port.dataset.recognition import camera_features, named_for_the_arm
 from lerobot_port.dataset.selection import EpisodeFilter, episode_outcomes, present_flags
 from lerobot_port.episode import Array
 from lerobot_port.errors import DatasetError, DocumentError, IncompatibleError, OptionError
@@ -202,10 +204,29 @@ def _assign_cameras(recipe: Recipe, datasets: Mapping[str, Dataset]) -> dict[str
         if cameras and not asked and not slots[name].keys() & set(wanted):
             raise DocumentError(
                 f"No camera of {name} has a role among: {', '.join(wanted or ROLES)}.",
-                f"Add `cameras: {{{(wanted or ROLES)[0]}: {cameras[0]}}}` to it. It has: {', '.join(cameras)}. "
-                "To mix no video, give the recipe `cameras: []`.",
+                f"Say which camera is which, as with `cameras: {_proposed(wanted or ROLES, cameras)}` on that source. "
+                f"It has: {', '.join(cameras)}. To mix no video, give the recipe `cameras: []`.",
+            )
+        empty = [slot for slot in wanted if slot not in slots[name]]
+        unplaced = [key for key in _colour_cameras(dataset) if dataset.semantics(key).role not in ROLES]
+        spare = [key.removeprefix(CAMERA_PREFIX) for key in unplaced if key not in slots[name].values()]
+        if asked and empty and spare:
+            logging.getLogger(__name__).warning(
+                f"The {empty[0]} image of {name} is black, while it has unused cameras: {', '.join(spare)}. "
+                f"In its `cameras`, give {empty[0]} one of them, or null."
             )
     return {name: {CAMERA_PREFIX + slot: own.get(slot) for slot in wanted} for name, own in slots.items()}
+
+
+def _proposed(slots: Sequence[str], cameras: Sequence[str]) -> str:
+    """Return a source's `cameras` that fill as many slots as they can. The names only hint, so the user confirms it."""
+    free, chosen = list(cameras), {}
+    for fits in (str.__eq__, lambda slot, camera: named_for_the_arm(slot) == named_for_the_arm(camera)):
+        for slot in slots:
+            if slot not in chosen and (camera := next((each for each in free if fits(slot, each)), None)):
+                chosen[slot] = free.pop(free.index(camera))
+    pairs = [f"{slot}: {chosen[slot]}" for slot in slots if slot in chosen] or [f"{slots[0]}: {cameras[0]}"]
+    return f"{{{', '.join(pairs)}}}"
 
 
 def _colour_cameras(dataset: Dataset) -> list[str]:
@@ -261,7 +282,22 @@ def _check_actions(
             raise DocumentError(f"{name} has no action.", "Leave it out, or write `actions: none` in the recipe.")
         for head in [""] if mode == "shared" else embodiments.get(name, ()):
             heads.setdefault(head, {})[name] = dataset if recipe.state == "padded" else without_state(dataset)
-    return [difference for own in heads.values() for difference in _check_head(recipe, own)]
+    try:
+        return [difference for own in heads.values() for difference in _check_head(recipe, own)]
+    except IncompatibleError as error:
+        if flags := re.search(r"respace .* OUT\d* (--space .*)", error.remedy):
+            keys = re.sub(r" ?--([\w-]+)", lambda option: f", {option[1].replace('-', '_')}:", flags[1])[2:]
+            error = _advised(error, f"Give each source `{keys}`, which copies nothing.")
+        robots = [robot for own in embodiments.values() for robot in own]
+        if mode == "shared" and len({*robots}) == len(robots) > 1:
+            error = _advised(error, "To let one policy learn each robot's actions, write `actions: per_embodiment`.")
+        raise error from None
+
+
+def _advised(error: IncompatibleError, advice: str) -> IncompatibleError:
+    advised = IncompatibleError(error.problem, f"{advice}\n{error.remedy}")
+    advised.__notes__ = getattr(error, "__notes__", [])
+    return advised
 
 
 def _check_head(recipe: Recipe, datasets: Mapping[str, Dataset]) -> list[AcceptedDifference]:
@@ -288,7 +324,7 @@ def _check_head(recipe: Recipe, datasets: Mapping[str, Dataset]) -> list[Accepte
     except IncompatibleError as error:
         if len({*map(is_two_armed, datasets.values())}) > 1:
             placing = "To mix one arm with two, give each one-armed source `side: left` or `side: right`."
-            raise IncompatibleError(error.problem, f"{placing}\n{error.remedy}") from error
+            raise _advised(error, placing) from error
         raise
 
 
