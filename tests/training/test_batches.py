@@ -1,6 +1,8 @@
+from types import SimpleNamespace
+
 import pytest
 import torch
-from torch.utils.data import DataLoader, default_collate
+from torch.utils.data import ConcatDataset, DataLoader, default_collate
 
 from lerobot_port import load
 from lerobot_port.training import FuturePairs, batches
@@ -52,3 +54,16 @@ def test_samples_that_a_collate_function_rearranges_are_stacked_in_its_order(toy
     dataset = load(toy.root, **LARGE)
     batch = next(iter(DataLoader(dataset, 4, num_workers=1, collate_fn=reversed_samples)))
     assert torch.equal(batch[FRONT], torch.stack([dataset[index][FRONT] for index in (3, 2, 1, 0)]))
+
+
+def test_batches_go_through_the_pipe_when_shared_memory_is_short(toy, monkeypatch):
+    dataset = load(toy.root, **LARGE)
+    monkeypatch.setattr(batches.shutil, "disk_usage", lambda path: SimpleNamespace(free=1 << 20))
+    batch = next(iter(DataLoader(dataset, 4, num_workers=1, collate_fn=with_segments)))
+    assert batch.pop("segments") == 0 and not batch[FRONT].is_shared()
+    assert_same(batch, default_collate([dict(dataset[index]) for index in range(4)]))
+
+
+def test_a_dataset_that_is_read_sample_by_sample_holds_no_segment_for_each(toy):
+    dataset = ConcatDataset([load(toy.root, cameras=["front"], **LARGE)])
+    assert next(iter(DataLoader(dataset, 16, num_workers=1, collate_fn=with_segments)))["segments"] == 1

@@ -1,9 +1,14 @@
 """Batches that reach the trainer without a copy: images are decoded into shared memory, which a worker uses again."""
 
+import logging
 import math
 import os
+import shutil
+import sys
 import weakref
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
 from multiprocessing.reduction import ForkingPickler
 from typing import Any
 
@@ -50,18 +55,30 @@ os.register_at_fork(after_in_child=_segments.clear)
 def _empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     """Return an array that lies in shared memory if this is a DataLoader's worker and it is worth that."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    if size < _LEAST_SHARED or not torch.utils.data.get_worker_info():
-        whole = np.empty(size, np.uint8)
-    else:
-        keep_freed_memory(1 << 30)  # The next batch needs just what this one frees.
-        free = [each for each in _segments if each.is_free]
-        if not (segment := next((each for each in free if each.size == size), None)):
-            _segments.append(segment := _Segment(size))
-        for spare in [each for each in free if each is not segment][:-_SPARE_SEGMENTS]:
-            _segments.remove(spare)
-        whole = segment.memory[_HEADER:].numpy()
+    segment = _free_segment(size) if size >= _LEAST_SHARED and torch.utils.data.get_worker_info() else None
+    whole = segment.memory[_HEADER:].numpy() if segment else np.empty(size, np.uint8)
     _whole_arrays[whole.ctypes.data] = whole
     return whole.view(dtype).reshape(shape)
+
+
+def _free_segment(size: int) -> _Segment | None:
+    """Return None if shared memory is short, as it is in a container. The batch then goes through the pipe."""
+    keep_freed_memory(1 << 30)  # The next batch needs just what this one frees.
+    free = [each for each in _segments if each.is_free]
+    segment = next((each for each in free if each.size == size), None)
+    for spare in [each for each in free if each is not segment][:-_SPARE_SEGMENTS]:
+        _segments.remove(spare)
+    with suppress(OSError, RuntimeError):  # Another worker took the room first.
+        if not segment and (sys.platform != "linux" or shutil.disk_usage("/dev/shm").free > 2 * size):
+            _segments.append(segment := _Segment(size))
+    if not segment:
+        _warn_once()
+    return segment
+
+
+@cache
+def _warn_once() -> None:
+    logging.getLogger(__name__).warning("/dev/shm is too small for the batches, so loading is slower. Enlarge it.")
 
 
 class BatchImages:
@@ -73,6 +90,8 @@ class BatchImages:
 
     def place(self, key: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         """Return the next sample's part of the array."""
+        if self._samples == 1:  # It will be copied into a batch, and each segment would hold a file open until then.
+            return np.empty(shape, dtype)
         if (kind := (key, shape, dtype)) not in self._places:
             self._places[kind] = list(_empty((self._samples, *shape), dtype))[::-1]
         return self._places[kind].pop()
@@ -122,8 +141,10 @@ def _pack(batch: _Batch) -> tuple[Any, ...]:
             del unsent[segment.address]
             segment.header[0] = 1
             packed[key] = (segment.memory, _NUMPY_TYPES[value.dtype], tuple(value.shape))
+        elif value.nbytes < _LEAST_SHARED or value.data_ptr() in _whole_arrays:
+            packed[key] = (value.numpy(), None, None)
         else:
-            packed[key] = (value.numpy(), None, None) if value.nbytes < _LEAST_SHARED else (value,)
+            packed[key] = (value,)
     return _unpack, (packed,)
 
 
