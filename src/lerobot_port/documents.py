@@ -162,12 +162,12 @@ def read_json(path: PathLike, remedy: str = "Check the path, or restore the file
         raise DocumentError(f"Cannot read {path}: {error.strerror}.", remedy) from error
 
 
-def from_json(document: object, kind: type[Parsed], name: str) -> Parsed:
+def from_json(document: object, kind: type[Parsed], name: str, remedy: str = RESTORE) -> Parsed:
     """Turn a JSON value, which the user knows as `name`, into the dataclass `kind`."""
     try:
         return msgspec.convert(document, kind)
     except msgspec.ValidationError as error:
-        raise DocumentError(f"{name} is not of the expected form: {error}.", RESTORE) from error
+        raise DocumentError(f"{name} is not of the expected form: {error}.", remedy) from error
 
 
 def to_json(value: object) -> Any:

@@ -1,5 +1,6 @@
 """Writing files whole or not at all, and hashing them."""
 
+import errno
 import fcntl
 import hashlib
 import json
@@ -7,7 +8,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -58,8 +59,13 @@ def atomic(path: Path) -> Iterator[Path]:
         yield draft
         sync(draft)
         draft.replace(path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT) or error.filename in (draft, str(draft)):
+            error.filename = str(path)  # The user knows no other name.
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):  # On a read-only disk, even an absent file cannot be removed.
+            draft.unlink()
 
 
 def write_text(path: Path, text: str) -> None:

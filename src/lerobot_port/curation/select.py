@@ -4,16 +4,19 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
+from pathlib import Path
 from typing import TypedDict
 
 import numpy as np
 
+from lerobot_port.advice import some
 from lerobot_port.conversion.options import ConvertOptions
 from lerobot_port.curation.cameras import choose_cameras, find_cameras
 from lerobot_port.curation.clusters import Collection, cluster_labels, folder_name
 from lerobot_port.curation.inputs import Input
 from lerobot_port.curation.merge import join_inputs
 from lerobot_port.curation.overlap import compare
+from lerobot_port.dataset.matches import SEARCH_AGAIN, matched_episodes, names_results
 from lerobot_port.dataset.records import EpisodeRecord
 from lerobot_port.dataset.selection import EpisodeFilter, NothingSelected, listed, one_or_all, require_some
 from lerobot_port.episode import Array
@@ -83,6 +86,10 @@ def select(
     if not inputs:
         raise OptionError("No dataset is given.", "Give one or more, and then the new folder.")
     episodes, exclude = (each if each is None or isinstance(each, str) else [*each] for each in (episodes, exclude))
+    searched = [str(name) for each in inputs for name in (each.dataset, each.dataset.location)]
+    for file in map(str, filter(names_results, (episodes, exclude))):
+        if not matched_episodes(Path(file), *searched):  # The datasets have moved, or others were searched.
+            raise OptionError(f"{file} lists no episode of {some([*dict.fromkeys(searched)])}.", SEARCH_AGAIN)
     conditions = EpisodeFilter(episodes, exclude, task, outcome, (), without_flags or (), min_length, max_length)
     filmed = [find_cameras(name, inputs) for name in listed(with_cameras)]
     kept = choose_cameras(inputs, cameras, rename_cameras)

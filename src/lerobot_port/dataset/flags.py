@@ -21,7 +21,7 @@ _GEOMETRY = "Leave them out if you project between the image and 3-D."
 
 BLACK_CAMERAS = "black_cameras"
 KNOWN = {
-    BLACK_CAMERAS: FlagHelp("A camera is absent or black.", "Leave them out if your policy needs every camera."),
+    BLACK_CAMERAS: FlagHelp("Every camera is absent or black.", "Leave them out if your policy needs images."),
     "blank_instruction": FlagHelp("The episode has no instruction.", _LANGUAGE),
     "clock_gap": FlagHelp("Two steps lie over 1.5 periods apart.", _TIMING),
     "clock_repeat": FlagHelp("Two steps have the same time.", _TIMING),

@@ -9,7 +9,7 @@ import numpy as np
 
 from lerobot_port import names
 from lerobot_port.dataset.flags import check_flags
-from lerobot_port.dataset.matches import matched_episodes
+from lerobot_port.dataset.matches import matched_episodes, names_results
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.recognition import camera_features
 from lerobot_port.dataset.records import EpisodeRecord
@@ -138,8 +138,8 @@ def episode_outcomes(dataset: Dataset, episodes: Array) -> Array:
 
 def _named(dataset: Dataset, episodes: str | Iterable[int]) -> Array:
     """Return whether each episode is named. A range may span gaps in the numbers, but its ends must exist."""
-    if isinstance(episodes, str) and episodes.lower().endswith(".json"):
-        return np.isin(dataset.numbers, matched_episodes(Path(episodes), str(dataset), str(dataset.location)))
+    if names_results(episodes):
+        return np.isin(dataset.numbers, matched_episodes(Path(str(episodes)), str(dataset), str(dataset.location)))
     numbers, items = dataset.numbers, [episodes] if isinstance(episodes, str) else list(episodes)
     if (ends := np.array(items)).dtype.kind in "iu":
         ends = np.repeat(ends.reshape(-1, 1), 2, axis=1)

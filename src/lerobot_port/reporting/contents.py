@@ -9,7 +9,6 @@ import numpy as np
 
 from lerobot_port.audits.receipts import PROMOTION
 from lerobot_port.dataset.described import DescribedDataset
-from lerobot_port.dataset.flags import KNOWN
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.trusted import column_statistics
 from lerobot_port.documents import from_json, to_json
@@ -18,7 +17,6 @@ from lerobot_port.errors import DatasetError, OptionError
 from lerobot_port.files import Json
 from lerobot_port.health.examine import examine
 from lerobot_port.health.findings import Health
-from lerobot_port.meaning.recorded import TransformStep
 from lerobot_port.meaning.rights import strictest
 from lerobot_port.measurements.motion import MotionReport
 from lerobot_port.measurements.timing import TimingReport
@@ -29,7 +27,7 @@ from lerobot_port.reporting.playback import Playback, PlayedEpisode
 from lerobot_port.reporting.previews import thumbnails
 from lerobot_port.reporting.wording import meanings_with_axes
 from lerobot_port.workers import run_tasks
-from lerobot_port.writing.description import VECTORS
+from lerobot_port.writing.description import VECTORS, changes_and_rules
 
 MAX_EMBEDDED = 12
 THUMBNAILS = 24
@@ -111,7 +109,7 @@ def _distributions(dataset: Dataset, readable: Array) -> Json:
 
 def _receipts(dataset: Dataset) -> Json:
     measured, path = dataset.transform.measurements, str(dataset.receipt_path("transform_receipt"))
-    changes, rules = _changes_and_rules(dataset)
+    changes, rules = changes_and_rules(dataset)
     return {
         "timing": measured.get("timing") and from_json(measured["timing"], TimingReport, path),
         "motion": measured.get("motion") and from_json(measured["motion"], MotionReport, path),
@@ -119,21 +117,3 @@ def _receipts(dataset: Dataset) -> Json:
         "changes": changes,
         "rules": rules,
     }
-
-
-def _changes_and_rules(dataset: Dataset) -> tuple[list[tuple[TransformStep, str | None]], list[TransformStep]]:
-    """Return the steps that changed this data, each with the flag of its episodes, and the reader's other rules.
-
-    A receipt lists every rule of the reader. One that would have left a flag, and left none, is in neither list.
-    """
-    flags = {said.rule: flag for flag, said in KNOWN.items()}
-    changes, rules = [], []
-    for step in dataset.transform.steps:
-        flag = flags.get(step.name) if step.stage == "read" else None
-        if step.name == "read" or (flag and not dataset.manifest.counts.flags.get(flag)):
-            continue
-        if flag or step.lossy or step.stage != "read":
-            changes.append((step, flag))
-        else:
-            rules.append(step)
-    return changes, rules

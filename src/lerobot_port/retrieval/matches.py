@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lerobot_port.episode import Array
+from lerobot_port.redaction import is_url, without_logins
 from lerobot_port.retrieval.frames import read_images
 from lerobot_port.retrieval.windows import WINDOW_S, Moments, WindowedDataset
 
@@ -20,8 +21,9 @@ class Match(dict[str, Any]):
 
     def __init__(self, source: WindowedDataset, episode: int, start: int, steps: int, score: float) -> None:
         self._source, self._at, dataset = source, Moments(np.array([episode]), np.array([start])), source.dataset
+        self.address = source.name  # Unlike `dataset`, it keeps the login of a URL.
         super().__init__(
-            dataset=source.name,
+            dataset=without_logins(source.name) if is_url(source.name) else source.name,
             episode=int(dataset.numbers[episode]),
             start=start,
             stop=min(start + steps, int(dataset.lengths[episode])),

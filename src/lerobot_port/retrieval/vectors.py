@@ -1,5 +1,7 @@
 """An index of windows' vectors, which ranks episodes by their likeness to examples."""
 
+import os
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,7 +87,11 @@ class VectorIndex:
 
 def new_array(path: Path, dtype: type, shape: tuple[int, ...]) -> Any:
     """Return a new .npy file as an array to fill."""
-    return np.lib.format.open_memmap(path, "w+", dtype, shape)  # type: ignore[no-untyped-call, unused-ignore]
+    array = np.lib.format.open_memmap(path, "w+", dtype, shape)  # type: ignore[no-untyped-call, unused-ignore]
+    if sys.platform == "linux":  # Without its room set aside, a full disk would end the process with SIGBUS.
+        with path.open("r+b") as file:
+            os.posix_fallocate(file.fileno(), 0, path.stat().st_size)
+    return array
 
 
 def _build(folder: Path, count: int, vectors: Callable[[Array], Array]) -> None:
@@ -113,6 +119,6 @@ def _build(folder: Path, count: int, vectors: Callable[[Array], Array]) -> None:
                 lists.add(reduced)
                 bar.update(len(rows))
         stored.flush()
-        faiss.write_index(lists, str(folder / "lists.faiss"))
+        (folder / "lists.faiss").write_bytes(faiss.serialize_index(lists))  # Its own writer misses a full disk.
     with atomic(folder / "basis.npz") as draft, draft.open("wb") as file:
         np.savez(file, mean=mean, basis=basis)

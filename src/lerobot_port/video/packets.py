@@ -109,7 +109,7 @@ class Footage:
 def index_of(path: Path) -> tuple[StreamFormat, Array, Array]:
     """Return `read_index` of a local file, which is read once while it stays the same."""
     status = path.stat()
-    return _index(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+    return _index(path, (status.st_ino, status.st_size, status.st_ctime_ns))
 
 
 @lru_cache(maxsize=16)

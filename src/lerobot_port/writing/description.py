@@ -9,6 +9,7 @@ import numpy as np
 
 from lerobot_port import names
 from lerobot_port.advice import some
+from lerobot_port.dataset.flags import KNOWN
 from lerobot_port.dataset.reader import Dataset
 from lerobot_port.dataset.receipts import TransformReceipt
 from lerobot_port.files import Json
@@ -78,6 +79,24 @@ def terms(rights: Rights) -> dict[str, list[str]]:
 def change(step: TransformStep) -> str:
     """Say what a step of the conversion did."""
     return step.arguments.get("rule") or options(step.arguments)
+
+
+def changes_and_rules(dataset: Dataset) -> tuple[list[tuple[TransformStep, str | None]], list[TransformStep]]:
+    """Return the steps that changed this data, each with the flag of its episodes, and the reader's other rules.
+
+    A receipt lists every rule of the reader. One that would have left a flag, and left none, is in neither list.
+    """
+    flags = {said.rule: flag for flag, said in KNOWN.items()}
+    changes, rules = [], []
+    for step in dataset.transform.steps:
+        flag = flags.get(step.name) if step.stage == "read" else None
+        if step.name == "read" or (flag and not dataset.manifest.counts.flags.get(flag)):
+            continue
+        if flag or step.lossy or step.stage != "read":
+            changes.append((step, flag))
+        else:
+            rules.append(step)
+    return changes, rules
 
 
 def dropped(transform: TransformReceipt) -> dict[str, str]:
