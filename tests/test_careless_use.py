@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 
 import lerobot_port
+from lerobot_port.dataset.described import described
+from lerobot_port.dataset.reader import Dataset
 from lerobot_port.errors import DocumentError, OptionError
 from lerobot_port.files import atomic
 from lerobot_port.retrieval.vectors import new_array
-from tests.support import raw
+from tests.support import raw, recordings
 from tests.support.toy import convert_toy, toy_episode, toy_source
 
 
@@ -60,3 +62,11 @@ def test_the_card_leaves_out_a_rule_that_changed_no_episode(tmp_path):
     dataset = raw.converted(tmp_path / "source", tmp_path / "out")
     assert "stereo" in [step.name for step in dataset.transform.steps]
     assert "**stereo**" not in (dataset.root / "README.md").read_text()
+
+
+@pytest.mark.parametrize("typed", ["Unknown", "UNKNOWN", "unknown."])
+def test_unknown_is_no_claim_however_it_is_typed(tmp_path, typed):
+    root = recordings.recording(tmp_path / "mine")
+    (spec := tmp_path / "spec.yaml").write_text(f"actions: {{action: {{control_mode: {typed}}}}}\n")
+    action = described(Dataset(root), spec).spec.document["actions"]["action"]
+    assert action["control_mode"] == {"evidence": "unknown"}

@@ -266,3 +266,11 @@ def test_a_dataset_on_a_server_gives_the_same_results(large, models, monkeypatch
         found = search(f"{server.url}/{large.name}", like=1, workers=1, **models)
         assert read_counter(found["results"][0].clip[0]) // 7919 == episodes(found)[0]
     assert episodes(found) == episodes(search(large, like=1, workers=1, **models))
+
+
+def test_the_password_of_a_url_opens_the_dataset_and_is_in_no_result(mine, models, monkeypatch, tmp_path):
+    with serving(mine.parent, monkeypatch) as server:
+        server.fault = lambda path, headers: None if "Authorization" in headers else 401
+        url = f"{server.url}/{mine.name}".replace("//", "//me:marker@")
+        printed = run(models, url, "--like", 0, "--out", tmp_path / "out", "--report", tmp_path, "--json")
+    assert "marker" not in printed and len(Dataset(tmp_path / "out")) == 1

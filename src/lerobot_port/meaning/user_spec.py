@@ -78,7 +78,7 @@ def _as_users(value: Any, schema: Json, source: str) -> Any:
     reference = schema.get("$ref", "").rpartition("/")[2]
     if reference == "claim" and value is not None:
         given = value if isinstance(value, dict) and value.keys() & {"value", "evidence"} else {"value": value}
-        if given.get("value", UNKNOWN) == UNKNOWN:
+        if str(given.get("value", UNKNOWN)).rstrip(".").lower() == UNKNOWN:
             return {"evidence": UNKNOWN}
         return {"source": source} | given | {"evidence": Evidence.USER.value}
     if not isinstance(value, dict):

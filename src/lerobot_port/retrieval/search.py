@@ -289,7 +289,8 @@ def search(
     if report is not None:
         from lerobot_port.reporting.report import report as write_report
 
-        page = write_report(results[0]["dataset"], report, results=results)["out"]
+        addressed = [match | {"dataset": match.address} for match in results]
+        page = write_report(results[0].address, report, results=addressed)["out"]
     written = None if out is None else _write(results, out, workers)
     searched = sum(len(source.episodes) for source in searcher.sources)
     return SearchResult(results=results, episodes=searched, out=written, report=page)
@@ -300,7 +301,7 @@ def _write(results: Sequence[Match], out: PathLike, workers: int | None) -> str:
 
     with tempfile.TemporaryDirectory() as folder:
         write_json(file := Path(folder) / "results.json", {"results": results})
-        datasets = list(dict.fromkeys(match["dataset"] for match in results))
+        datasets = list(dict.fromkeys(match.address for match in results))
         try:
             return select(datasets, out, episodes=str(file), workers=workers)["out"]
         except PortError as error:
