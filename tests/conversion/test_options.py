@@ -12,7 +12,7 @@ from lerobot_port.conversion.options import ConvertOptions
 def test_a_function_spells_out_and_documents_every_option_of_its_command(command):
     function = getattr(lerobot_port, command.name)
     parameters = inspect.signature(function).parameters
-    assert set(parameters) == {option.name for option in command.params} - {"as_json"}
+    assert set(parameters) == {option.name for option in command.params} - {"as_json", "verbose"}
     assert [name for name in parameters if name not in function.__doc__] == []
 
 

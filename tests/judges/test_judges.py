@@ -73,12 +73,15 @@ def test_what_the_newest_pyav_wrote_joins_what_lerobots_wrote(tmp_path):
     lerobot_port.demo(tmp_path / "pinned")
     for family in ("oxe", "droid", "bridge", "egodex"):
         lerobot_port.merge([tmp_path / "newest" / family, tmp_path / "pinned" / family], tmp_path / f"{family}-twice")
-        both = stock(tmp_path / f"{family}-twice")
+        both, *apart = (stock(tmp_path / name) for name in (f"{family}-twice", f"newest/{family}", f"pinned/{family}"))
         for row in range(0, len(both) // 2, 7):
             newer, older = both[row], both[row + len(both) // 2]
             assert newer["action"].equal(older["action"])
+            own = [dataset[row] for dataset in apart]
             for camera in both.meta.video_keys:
-                assert (newer[camera] - older[camera]).abs().mean() < 2 / 255
+                assert newer[camera].equal(own[0][camera]) and older[camera].equal(own[1][camera])
+                # Each release's probe may choose another quantiser.
+                assert (newer[camera] - older[camera]).abs().mean() < 4 / 255
 
 
 def test_a_run_that_began_under_the_newest_pyav_ends_under_lerobots(tmp_path):

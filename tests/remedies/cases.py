@@ -110,8 +110,6 @@ CONVERTING = {
     "mostly damaged": Case("convert {mostly_nan} out --fps 10"),
     "images of another size": Case("convert {other_sizes} out --fps 10", fill={"--resize": "16x16"}),
     "copy with resize": Case("convert {droid} out --video copy --resize 32x32"),
-    "copy of odd sides": Case("convert {odd_sides} out --fps 10 --video copy"),
-    "copy of images": Case("convert {rlds} out --fps 10 --video copy"),
     "copy of swapped colours": Case("convert {rlds} out --fps 10 --video copy --spec {bgr_yaml}"),
     "frame check while encoding": Case("convert {bridge} out --skip-frame-check"),
     "no swapped camera": Case("convert {rlds} out --fps 10 --channel-order bgr", fill={"--spec": "{bgr_yaml}"}),

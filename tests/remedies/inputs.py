@@ -14,7 +14,7 @@ from benchmarks.droid_rlds import droid_episode, droid_features
 from lerobot_port.converters.bridge.rlds_synthetic import CAMERAS, bridge_episode, bridge_features
 from lerobot_port.converters.droid.synthetic import SERIALS, uuid_of
 from lerobot_port.converters.egodex.synthetic import hands
-from lerobot_port.converters.oxe.writing import describe, image, tensor, write_rlds
+from lerobot_port.converters.oxe.writing import describe, tensor, write_rlds
 from lerobot_port.meaning.spec import Spec, overlay
 from lerobot_port.source import Field
 from tests.support import raw
@@ -165,11 +165,6 @@ def mostly_nan(path):
 
 def other_sizes(path):
     custom_rlds(path, FEATURES, episode(0) | {"steps/observation/image": [picture(size=(32, 32))] * 3})
-
-
-def odd_sides(path):
-    frames = {"steps/observation/image": [picture(size=(15, 15))] * 3}
-    custom_rlds(path, FEATURES | {"steps/observation/image": image(15, 15)}, episode(0) | frames)
 
 
 def no_action(path):

@@ -44,7 +44,7 @@ WRONG = {
     "{exported}": (OUR_DATASET, "dataset"),
     "{arm}": (RECIPE, "dataset"),
     "{arm}/meta": (EVERY, "part of a dataset"),
-    "{recipe_yaml}": (but(*RECIPE, *SOURCE[:2], "report X", "export X out --format openvla"), "a recipe"),
+    "{recipe_yaml}": (but(*RECIPE, *SOURCE[:2], *ANY_DATASET[:3]), "a recipe"),
     "{bridge}": (but(*SOURCE), "not converted"),
     "{egodex}": (but(*SOURCE), "not converted"),
     "{suites}": (but(*SOURCE), "several datasets"),

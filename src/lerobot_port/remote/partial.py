@@ -6,8 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from lerobot_port.remote.location import Location
-from lerobot_port.remote.ranges import Fetched, fetch_range, fetch_ranges
-from lerobot_port.remote.ranges import changed as changed
+from lerobot_port.remote.ranges import Fetched, changed, fetch_range, fetch_ranges
 from lerobot_port.remote.stream import SeekableFile
 
 _JOINED_GAP = 128 << 10  # These bytes cost less than another request.

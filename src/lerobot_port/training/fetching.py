@@ -16,7 +16,8 @@ from lerobot_port.dataset.cache import cache_folder, mapped_arrays, store_arrays
 from lerobot_port.dataset.versions import remote_versions
 from lerobot_port.episode import Array
 from lerobot_port.remote.location import Location
-from lerobot_port.remote.partial import PartialFile, changed
+from lerobot_port.remote.partial import PartialFile
+from lerobot_port.remote.ranges import changed
 from lerobot_port.training.plan import LoadPlan
 from lerobot_port.training.tables import Column, Vocabularies, as_float32, flattened, supplied_columns, unflattened
 from lerobot_port.training.videos import PacketRequests, locate_packets
