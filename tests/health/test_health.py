@@ -5,6 +5,8 @@ import shlex
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
 
@@ -13,6 +15,8 @@ from benchmarks import faults
 from benchmarks.faults import Film, Take, Takes
 from lerobot_port.cli import commands
 from lerobot_port.dataset.reader import Dataset
+from lerobot_port.health import scan
+from lerobot_port.health.cameras import EpisodeThumbnails, camera_fields, measure_camera
 from lerobot_port.health.checks import CHECKS
 from lerobot_port.health.examine import examine
 from lerobot_port.health.instructions import is_junk
@@ -86,6 +90,46 @@ def test_a_fault_in_every_episode_fails_the_audit_and_its_remedy_is_not_to_drop_
     first = json.loads(result.stdout)["health"]["findings"][0]
     assert (result.exit_code, first["check"], first["severity"]) == (1, check, "problem")
     assert first["episodes"] == [*range(6)] and "--healthy" not in first["remedy"]
+
+
+@pytest.mark.parametrize(("key", "check"), [("action", "dead_dimension"), ("state", "stuck_dimension")])
+def test_a_value_that_keeps_each_episodes_own_start_is_a_problem(tmp_path, key, check):
+    sound = takes()
+    held = [own.changed(key, np.s_[:, 2], getattr(own, key)[0, 2]) for own in sound.takes]
+    assert problems(replace(sound, takes=held).write(tmp_path))[check] == {*range(6)}
+
+
+def test_a_glitch_of_about_one_turn_is_a_jump(tmp_path):
+    sound = takes()
+    sound.takes[3].state[30, 1] += 6.2
+    assert 3 in problems(sound.write(tmp_path))["jump"]
+
+
+def test_a_large_dataset_gets_few_frames_a_camera_and_more_where_a_fault_lies_between_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(scan, "_MANY_EPISODES", 0)
+    sound = takes(filmed=True)
+    frames = [own.films[CAMERA].frames for own in sound.takes]
+    frames[1][5:27], frames[2][38:50], frames[3][45:] = frames[1][5], 0, frames[4][:17]
+    root = sound.write(tmp_path)
+    found = {(each.check, *each.episodes) for each in examine(Dataset(root), workers=1).findings}
+    assert found == {("frozen_camera", 1), ("scene_cut", 1), ("black_camera", 2), ("scene_cut", 3)}  # 1 catches up.
+    thumbnails, record = EpisodeThumbnails.of_video(Dataset(root), CAMERA, 0), np.zeros((), camera_fields(1))
+    measure_camera(record, 0, thumbnails, np.linspace(0, 1, len(frames[0])), brief=True)
+    assert len(thumbnails.seen) < len(thumbnails.sample()) / 2
+
+
+def test_an_edit_to_a_converted_dataset_is_found_and_gets_no_receipt(tmp_path):
+    lerobot_port.convert(takes().write(tmp_path / "in"), root := tmp_path / "out", workers=1)
+    rows = pq.read_table(path := root / Dataset(root).files().path(0))
+    actions = np.array(rows["action"].to_pylist())
+    actions[np.array(rows["episode_index"]) == 2, :5] = 0
+    column = pa.array(actions.tolist(), rows["action"].type)
+    pq.write_table(rows.set_column(rows.column_names.index("action"), "action", column), path)
+    result = lerobot_port.audit(root, workers=1)
+    first = result["health"]["findings"][0]
+    assert (result["status"], first["check"], first["episodes"]) == ("fail", "dead_dimension", [2])
+    assert "was altered" in first["remedy"] and "--healthy" not in first["remedy"]
+    assert not Dataset(root).has_receipt("action_representation_card")
 
 
 def test_an_unused_gripper_and_an_unused_axis_are_no_problem(tmp_path):

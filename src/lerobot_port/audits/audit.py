@@ -25,6 +25,7 @@ from lerobot_port.documents import to_json
 from lerobot_port.errors import DatasetError, IncompatibleError, OptionError
 from lerobot_port.files import Json, PathLike, json_sha256
 from lerobot_port.health.examine import examine
+from lerobot_port.health.findings import PROBLEM, Health
 from lerobot_port.meaning.embodiment import Embodiment
 from lerobot_port.meaning.spec import Claim
 from lerobot_port.names import ACTION
@@ -99,10 +100,8 @@ def audit(
     actions = SpaceChoice(actions=actions).actions
     robot = None if target is None else load_target(target, tool_point)
     plugged = {kind: load_codec(kind, codec) for kind, codec in (codecs or {}).items()}
-    if opened.has_receipt():
-        check_files(opened, hashed=("data", "meta", "receipts"))  # The new receipts will vouch for this id.
-    health = examine(given, spec=spec, workers=workers)
-    stores = given.has_receipt() and given.takes_receipts and not spec
+    health, altered = _health(given, spec, workers)
+    stores = given.has_receipt() and given.takes_receipts and not spec and not altered
 
     # Asking about a robot must not swap the user's own tolerances for the defaults, which may be looser.
     card = current_card(opened) if robot and horizon is None and not (tolerances or plugged) else None
@@ -121,6 +120,8 @@ def audit(
     if stores:
         for name, found in findings.items():
             opened.add_receipt(name, found)
+    elif altered:
+        result["not_checked"] = ["No receipt is stored in an altered dataset."]
     elif given.has_receipt():
         result["not_checked"] = [f"No receipt is stored {'under another spec' if spec else 'in a read-only dataset'}."]
     elif isinstance(opened, DescribedDataset):
@@ -132,6 +133,23 @@ def audit(
         if not opened.semantics(ACTION):
             result["not_checked"] += ["No meaning is stated for an action, so no tolerance or replay is applied."]
     return result
+
+
+def _health(dataset: Dataset, spec: PathLike | None, workers: int | None) -> tuple[Health, bool]:
+    """Return the health, and whether files differ from their receipts. Then only the harm that was done is reported."""
+    try:
+        if dataset.has_receipt():
+            check_files(dataset, hashed=("data", "meta", "receipts"))  # The new receipts will vouch for this id.
+    except DatasetError as altered:
+        with suppress(DatasetError):
+            health, remedy = examine(dataset, spec=spec, workers=workers), f"{altered.problem} {altered.remedy}"
+            if any(found.severity == PROBLEM and found.check != "unreadable" for found in health.findings):
+                findings = [
+                    replace(each, remedy=each.remedy.replace(health.remedy, remedy)) for each in health.findings
+                ]
+                return replace(health, findings=findings, remedy=remedy), True
+        raise
+    return examine(dataset, spec=spec, workers=workers), False
 
 
 def _recognised(dataset: Dataset) -> Dataset:

@@ -2,9 +2,9 @@
 
 What is usual is learnt from the episodes without a problem. Where the name leaves it open, a finding is a problem if:
 
-- `dead_dimension`: the arm moves and no command to it changes. An unused value is a note.
+- `dead_dimension`: the arm, or one value of it, moves and is never commanded. An unused value is a note.
 - `jump`: one step is far larger than its neighbours and than the usual fast ones. Wrapping angles are no jumps.
-- `not_following`: the motion fits the commands far worse than usual, or goes against them.
+- `not_following`: the motion fits the commands far worse than usual, or goes against them. In 16 steps, a note.
 - `unusual_lag`: the best lag is 2 or more steps from the usual one, or the usual one is over 0.6 s or well below 0.
 - `reversed_gripper`: command and measurement disagree with the spec, or else with most episodes.
 - `idle`: one pause takes 40% more of the episode than is usual. A pause of 2 s is a note.
@@ -37,7 +37,7 @@ CHECKS = {
     ),
     "dead_dimension": HealthCheck(
         "Dead dimension",
-        "A value of the action or state never changes in the whole dataset, so a policy learns nothing from it.",
+        "A value of the action or state never changes within an episode, so a policy learns nothing from it.",
         "If the task does not use it, ignore this. Otherwise convert again from the field that holds it.",
     ),
     "stuck_dimension": HealthCheck(

@@ -136,6 +136,12 @@ class Dimensions:
                 padded = np.pad(size, ((2, 2), (0, 0)))
                 abrupt = size > 4 * np.minimum.reduce([padded[n : n + len(size)] for n in (0, 1, 3, 4)])
                 turn = (np.abs(size / (2 * np.pi) - 1) < 0.08) | (np.abs(size / 360 - 1) < 0.08)
+                # A step of about a turn that is undone at once is a glitch, unless it is where angles usually wrap.
+                middle, back = (
+                    np.abs(before + after) / np.maximum(size, 0.9),
+                    (padded[1:-3] + padded[3:-1]) > 0.9 * size,
+                )
+                turn &= ~back | (np.minimum(middle, np.abs(middle - 1)) < 0.15)
                 crossed = np.pad(before * after < 0, ((0, 0), (1, 1)))  # A rotation's values flip together.
                 mirrored = (np.abs(before + after) < 0.12 * size) & (crossed[:, :-2] | crossed[:, 2:])
                 flipped = (large & abrupt & (turn | mirrored)).any(axis=1)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from lerobot_port import names
-from lerobot_port.advice import command
+from lerobot_port.advice import command, some
 from lerobot_port.dataset.cache import cache_folder
 from lerobot_port.dataset.described import DescribedDataset, described
 from lerobot_port.dataset.reader import Dataset
@@ -52,9 +52,10 @@ def examine(
         if (path := folder / "health.json").is_file():
             return from_json(read_json(path, ""), Health, str(path))
     scan = HealthScan.of(dataset, cameras)
-    health = _health(scan, scan.run(workers), spec)
-    with suppress(OutputError), cache_folder("health", key) as folder:
-        write_json(folder / "health.json", to_json(health))
+    health = _health(scan, records := scan.run(workers), spec)
+    if not records["unreadable"].any():  # A file may be readable the next time.
+        with suppress(OutputError), cache_folder("health", key) as folder:
+            write_json(folder / "health.json", to_json(health))
     return health
 
 
@@ -72,6 +73,7 @@ def _cache_key(dataset: Dataset, spec: PathLike | None) -> object:
     paths = [path for camera in (None, *dataset.cameras) for path in dataset.files(camera).paths]
     files = [entry and entry.stamp for entry in map(dataset.entry, paths)]
     local = [*(dataset.root / "meta").rglob("*.*"), *Path(__file__).parent.glob("*.py")]
+    local += [dataset.root / path for path in paths if dataset.location.local]  # An edit can keep a stamp, not this.
     stamps = [(str(path), path.stat().st_size, path.stat().st_ctime_ns) for path in sorted(local) if path.is_file()]
     meaning = dataset.variant if isinstance(dataset, DescribedDataset) else None
     return [str(dataset), str(spec), meaning, files, stamps]
@@ -131,9 +133,7 @@ def _finding(dataset: Dataset, verdict: HealthVerdict, remedy: str) -> HealthFin
     hits = verdict.hits
     episodes = np.flatnonzero(hits.any(axis=1))
     named = [str(verdict.subjects[place]) for place in np.flatnonzero(hits.any(axis=0))]
-    named = [name.removeprefix(names.CAMERA_PREFIX) for name in named]
-    subjects = ", ".join(named[:3]) + f" and {len(named) - 3} more" * (len(named) > 3)
-    detail = verdict.detail.replace("{}", subjects)
+    detail = verdict.detail.replace("{}", some([name.removeprefix(names.CAMERA_PREFIX) for name in named]))
     steps: list[int | None] = [None] * len(episodes)
     if verdict.steps is not None:
         steps = verdict.steps.reshape(len(hits), -1)[episodes, hits[episodes].argmax(axis=1)].tolist()

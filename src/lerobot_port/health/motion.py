@@ -8,6 +8,7 @@ import numpy as np
 
 from lerobot_port.episode import Array
 from lerobot_port.health.findings import NOTE, PROBLEM
+from lerobot_port.health.pairing import SURE_STEPS
 from lerobot_port.health.scan import HealthScan
 from lerobot_port.health.verdicts import HealthVerdict, usual
 
@@ -80,8 +81,16 @@ class MotionJudge:
         records, dimensions, read = self.records, self.scan.dimensions, self.records["rows"] > 0
         detail = "The arm moves, but no command to it ever changes"
         yield HealthVerdict("dead_dimension", PROBLEM, detail, self.silent)
-        dead = records["low"][read].min(axis=0) == records["high"][read].max(axis=0)
-        dead &= dimensions.arm | dimensions.gripper
+        dead = (records["low"] == records["high"])[read].all(axis=0) & (dimensions.arm | dimensions.gripper)
+        lost, travel = np.zeros(len(dimensions), bool), self._usual("travel", 0.75)
+        for pair in self.scan.pairing.arm:
+            lost[pair.command] = (
+                dead[pair.command] and pair.certain and travel[pair.state] > 0.6 * self.scales[pair.state]
+            )
+            lost[pair.command] &= not pair.rate or not records["low"][:, pair.command].any()  # A speed may be steady.
+        detail = "{} never changes, although the value that it commands does"
+        yield HealthVerdict("dead_dimension", PROBLEM, detail, (read & ~self.silent)[:, None] & lost, dimensions.each)
+        dead &= ~lost
         yield HealthVerdict("dead_dimension", NOTE, "{} never changes", read[:, None] & dead, dimensions.each)
         detail = "The state repeats while the commands go on"
         yield HealthVerdict("frozen_state", PROBLEM, detail, self.frozen, steps=records["freeze_at"])
@@ -109,6 +118,7 @@ class MotionJudge:
         unused = self.constant & (usual(self.constant, self.sound, 0.5) == 0) & dimensions.arm
         stuck |= dimensions.commanded & restless & ~resting & (hold > 0.5 * rows)
         stuck |= unused & dimensions.commanded & ~resting & (self._usual("changing") > 0.3) & ~self._targets
+        stuck |= unused & self._needed
         stuck &= long & dimensions.arm & (self.constant | ~dimensions.likely_gripper)  # An object stops the fingers.
         for pair in pairing.grippers:  # Fingers that do not stir, although they are told to go all the way.
             stuck[:, pair.state] = self.constant[:, pair.state] & self.moved[:, pair.command] & ~self.frozen
@@ -119,6 +129,20 @@ class MotionJudge:
         yield HealthVerdict("stuck_dimension", PROBLEM, detail, stuck, dimensions.each, records["hold_at"])
         detail = "{} does not change in the episode, although it does in most"
         yield HealthVerdict("stuck_dimension", NOTE, detail, unused & long & ~stuck, dimensions.each)
+
+    @cached_property
+    def _needed(self) -> Array:
+        """The commands that an episode cannot have left unused, since their value moves or is not where they say."""
+        records = self.records
+        needed = self.scan.dimensions.commanded & (self._usual("changing") > 0.9) & (records["rows"] > 24)[:, None]
+        for pair in self.scan.pairing.arm:
+            low, high = (records[key][:, [pair.command, pair.state]].T for key in ("low", "high"))
+            apart = np.maximum(low[0] - high[1], low[1] - high[0]).clip(min=0)
+            apart *= not pair.rate and not usual(apart, self.sound)
+            travel, scale = records["travel"][:, pair.state], self.scales[pair.state]
+            needed[:, pair.command] &= travel > 0.05 * scale
+            needed[:, pair.command] |= np.maximum(apart, travel * (not pair.turn)) > 0.3 * scale
+        return np.asarray(needed)
 
     @cached_property
     def _targets(self) -> Array:
@@ -140,6 +164,7 @@ class MotionJudge:
         least = np.maximum(
             np.where(smooth, np.clip(8 * fast, 0.2 * self.scales, 0.4 * self.scales), 2 * self.scales), 3 * fast
         )
+        least = np.maximum(least, 0.1 * dimensions.of_quantity("rotation"))  # A wrist may turn so far at once.
         stepwise = (records["changing"] < 0.2) & (self._usual("changing") < 0.2)
         judged = dimensions.arm & ~stepwise & (self.scales > 1e-9)
         for pair in self.scan.pairing.grippers:
@@ -149,8 +174,8 @@ class MotionJudge:
         strokes = usual(records["high"] - records["low"], self.sound, 0.6)
         widest = np.maximum(strokes, self._usual("travel", 1.0))
         jumped |= dimensions.gripper & (records["leap"] > 3 * widest) & (strokes > 0.3 * widest) & (strokes > 0)
-        yield HealthVerdict("jump", PROBLEM, "{} jumps", jumped, dimensions.each, records["leap_at"])
-        detail = "{} jumps as the episode begins"
+        yield HealthVerdict("jump", PROBLEM, "There is a jump in {}", jumped, dimensions.each, records["leap_at"])
+        detail = "The episode begins with a jump in {}"
         yield HealthVerdict("jump", NOTE, detail, judged & (records["first_leap"] > least), dimensions.each)
 
     def following(self) -> Verdicts:
@@ -164,12 +189,17 @@ class MotionJudge:
             0.25 * float(usual(moved, self.sound)), 0.1
         )  # A steady speed shows no lag.
         active &= ~self.frozen & ~self.silent
+        long = records["rows"] >= SURE_STEPS + self.scan.pairing.span
+        active &= long | (not (long & self.sound).any() and len(records) >= 10)
         among, certain = self.sound & active, np.array([pair.certain for pair in pairs])
         good = usual(fit, among, 0.7)
-        adrift = fit < max(good - max(0.35, 3 * (good - usual(fit, among))), 0.35 * certain.any())
+        least = good - max(0.35 if among.sum() > 2 else 0.6, 3 * (good - usual(fit, among)))
+        adrift = fit < max(least, 0.35 * certain.any())
         gain = np.log(np.maximum(moved, 1e-6) / np.maximum(commanded, 1e-6))
         adrift |= (np.abs(gain - usual(gain, among)) > np.log(3)) & (among.sum() > 2)
-        yield HealthVerdict("not_following", PROBLEM, "The motion is not the commanded one", active & adrift)
+        for severity, own in ((PROBLEM, long), (NOTE, ~long)):
+            yield HealthVerdict("not_following", severity, "The motion is not the commanded one", active & adrift & own)
+        active &= long
         turning = np.array([pair.turn for pair in pairs])
         sure = certain | (usual(records["pair_fit"], among, 0.6) > 0.8) & ~turning
         against = (records["pair_fit"] < -0.6) & (efforts.min(axis=1) > 0.25) & sure & (active & ~adrift)[:, None]
@@ -193,7 +223,7 @@ class MotionJudge:
         yield HealthVerdict("unusual_lag", PROBLEM, detail, odd)
         # At a lag of -1 the action is the state, or the motion that has just been made.
         steps = common - reach
-        if steps < 0 or steps > max(2, 0.3 * rate_hz):
+        if steps < 0 or steps > max(2, 0.25 * rate_hz):
             severe = steps < -max(2, 0.1 * rate_hz) or steps > max(4, 0.6 * rate_hz)
             order = f"comes {-steps} steps before" if steps < 0 else f"lags {steps} steps behind"
             detail = f"The motion {order} the commands".replace(" 1 steps", " 1 step")

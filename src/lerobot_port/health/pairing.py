@@ -10,8 +10,8 @@ from lerobot_port.health.dimensions import RATES, Dimension, Dimensions
 from lerobot_port.meaning.spec import UNKNOWN
 from lerobot_port.spaces.grippers import opening_sign
 
-MIN_STEPS = 16
-"""In a shorter episode, any two motions may look alike."""
+MIN_STEPS, SURE_STEPS = 8, 16
+"""In an episode shorter than the first, any two motions may look alike. Below the second, that is still no rarity."""
 _FOLLOWS, _FOLLOWS_ELSEWHERE = 0.6, 0.85  # The correlations that pair values at the same index, and at another.
 
 
@@ -38,7 +38,8 @@ class Pairing:
     def of(cls, dimensions: Dimensions, sample: Sequence[tuple[Array, Array]], rate_hz: float) -> "Pairing":
         """`sample` holds the values and the changes of some episodes."""
         span, reach = max(1, round(rate_hz / 10)), int(np.clip(rate_hz, 10, 60))
-        usable = [(values, changes) for values, changes in sample if len(values) >= MIN_STEPS + span]
+        usable, short = ([own for own in sample if len(own[0]) >= least + span] for least in (SURE_STEPS, MIN_STEPS))
+        usable = usable or short * (len(short) >= 10)
         both = dimensions.commanded.any() and not dimensions.commanded.all()
         if not both or not sample:
             return cls([], [], span, reach)
@@ -122,21 +123,28 @@ def _arm_pairs(
     spread, centre = rows.std(axis=0)[facing + width], np.abs(rows.mean(axis=0))[facing + width]
     moving = spread > 0.05 * spread.max(initial=0)
     alike = _alike(rows, facing, facing + width)
-    targets = alike[moving].sum() >= max(2, moving.sum() / 2) and (centre > 0.3 * spread)[alike].any()
-    followed = facing[found[1, np.searchsorted(commands, facing), np.searchsorted(states, facing + width)] > 0.8]
+    as_target, as_rate = found[:, np.searchsorted(commands, facing), np.searchsorted(states, facing + width)]
+    named = np.array([each[n].name == each[n + width].name and "pos" in each[n].name for n in facing], bool)
+    shown = (centre > 0.3 * spread) | (as_target > np.maximum(0.8, as_rate)) | named  # A speed lies around 0 too.
+    targets = alike[moving].sum() >= max(2, moving.sum() / 2) and shown[alike].any()
+    followed = facing[as_rate > 0.8]
+    fixed = ~np.any([changes.any(axis=0) for _, changes in sample], axis=0) if sample else np.ptp(rows, axis=0) == 0
     speeds = [span * np.sqrt(np.square(changes[1:]).mean(axis=0)) for _, changes in sample]
     pairs, usual = [], dimensions.scales(np.quantile(speeds or sizes, 0.75, axis=0))
     for row, place in enumerate(commands.tolist()):
         part, strengths = each[place].part, np.abs(found[:, row])
+        strengths[0] *= np.where(
+            (found[0, row] < 0) & (not targets), 0.8, 1
+        )  # A fading speed looks like such a target.
         state, rate = _stated_partner(dimensions, each[place]), part.mode in RATES
         if state is None and targets and part.quantity == UNKNOWN and place in facing:
             command, measured = rows[:, place], rows[:, place + width]
             reached = not command[0] or measured.min() <= command[0] <= measured.max()
-            silent = not np.ptp(measured) or (not np.ptp(command) and reached)
+            silent = fixed[place + width] or (fixed[place] and reached)
             state = place + width if alike[facing == place][0] or silent else None
         elif state is None and part.quantity == UNKNOWN and place in facing[:3] and place not in followed:
             # Where the other values are changes of the state, place by place, so is one that never varies.
-            silent = not np.ptp(rows[:, place]) or not np.ptp(rows[:, place + width])
+            silent = fixed[place] or fixed[place + width]
             state, rate = place + width if silent and len(followed) >= 2 and followed.max() > place else None, True
         sign, certain = 1, state is not None
         if state is None:

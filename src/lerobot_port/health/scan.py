@@ -28,7 +28,7 @@ from lerobot_port.resources import available_cores
 from lerobot_port.workers import advance, run_tasks
 
 _SAMPLED_EPISODES, _SAMPLED_TABLES = 64, 8  # The pairs and the idle rule are learnt from these.
-_FRAMES, _FEWER_FRAMES, _MANY_EPISODES = 24, 8, 2000
+_MANY_EPISODES = 500  # With more, a camera gets a close look only where a brief one finds a reason.
 _PAUSE = IdleRule(tolerance=0.01, min_idle_s=1.0)
 _MOST_EPISODES_A_TASK = 4096
 
@@ -112,7 +112,7 @@ class HealthScan:
         record["junk"] = bool(texts) and all(map(is_junk, texts))
         progress = self._measure_motion(record, episode, columns) if len(self.dimensions) else None
         progress = progress or [np.linspace(0, 1, length)] * len(self.cameras)
-        count, lumas = _FRAMES if len(dataset) <= _MANY_EPISODES else _FEWER_FRAMES, {}
+        brief, lumas = len(dataset) > _MANY_EPISODES, {}
         for place, camera in enumerate(self.cameras):
             if np.all(columns.get(names.validity_column(camera), True)):
                 try:
@@ -120,7 +120,7 @@ class HealthScan:
                         thumbnails = EpisodeThumbnails.of_cells(dataset, camera, columns[camera])
                     else:
                         thumbnails = EpisodeThumbnails.of_video(dataset, camera, episode)
-                    lumas[camera] = measure_camera(record, place, thumbnails, count, progress[place])
+                    lumas[camera] = measure_camera(record, place, thumbnails, progress[place], brief)
                 except DatasetError:
                     record["unreadable"][1 + place] = True
         if not record["not_finite"]:
