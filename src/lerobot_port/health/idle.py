@@ -70,7 +70,7 @@ class PauseFinder:
             path = np.hstack(self._paths({key: block.columns[key][stop - length : stop] for key in self.keys}))
             idle = np.zeros(length, bool)
             if length > pause:
-                windows = np.stack([path[step : length - pause + step] for step in range(pause + 1)])
+                windows = np.lib.stride_tricks.sliding_window_view(path, length - pause, axis=0).mT
                 still = (np.ptp(windows, axis=0) <= self.limits).all(axis=1)
                 idle[:-1], idle[-1] = np.convolve(still, np.ones(pause)) > 0, still[-1]
             for first, end in np.flatnonzero(np.diff(idle, prepend=True, append=True)).reshape(-1, 2).tolist():
