@@ -1,18 +1,23 @@
-"""Full disks, and results files that are moved or mistaken."""
+"""Full disks, long episodes, quiet edits, and files that are moved, mistaken or mistyped."""
 
 import errno
 import json
+import os
 import shutil
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
 
 import lerobot_port
 from lerobot_port.dataset.described import described
-from lerobot_port.dataset.reader import Dataset
+from lerobot_port.dataset.reader import Block, Dataset
 from lerobot_port.errors import DocumentError, OptionError
 from lerobot_port.files import atomic
+from lerobot_port.health.examine import examine
+from lerobot_port.health.idle import IdleRule, PauseFinder
+from lerobot_port.meaning.vectors import VectorPart
 from lerobot_port.retrieval.vectors import new_array
 from tests.support import raw, recordings
 from tests.support.toy import convert_toy, toy_episode, toy_source
@@ -70,3 +75,23 @@ def test_unknown_is_no_claim_however_it_is_typed(tmp_path, typed):
     (spec := tmp_path / "spec.yaml").write_text(f"actions: {{action: {{control_mode: {typed}}}}}\n")
     action = described(Dataset(root), spec).spec.document["actions"]["action"]
     assert action["control_mode"] == {"evidence": "unknown"}
+
+
+def test_health_sees_damage_that_keeps_a_files_size_and_time(tmp_path):
+    root = recordings.recording(tmp_path / "mine")
+    before = examine(Dataset(root), workers=1)
+    status = (video := next(root.rglob("*.mp4"))).stat()
+    video.write_bytes(bytes(status.st_size))
+    os.utime(video, ns=(status.st_atime_ns, status.st_mtime_ns))
+    new = {each.check for each in examine(Dataset(root), workers=1).findings} - {each.check for each in before.findings}
+    assert any("unreadable" in check for check in new)
+
+
+def test_finding_pauses_takes_memory_by_the_rows_and_not_by_the_rate():
+    state = np.linspace(0, 1, 10_000)[:, None]
+    finder = PauseFinder(IdleRule(min_idle_s=1), 200, [("state", VectorPart("", 0, 1))], np.array([1e-3]))
+    tracemalloc.start()
+    kept = finder.kept(Block(np.array([0]), np.array([len(state)]), {"state": state}))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept.all() and peak < 30 * state.nbytes
