@@ -18,6 +18,13 @@ def keep_freed_memory(most_bytes: int) -> None:
         mallopt(_M_TRIM_THRESHOLD, most_bytes)
 
 
+@cache
+def collect_garbage_rarely(pid: int) -> None:
+    """Keep the collector from walking all that was imported, and from running many times within one batch."""
+    gc.freeze()
+    gc.set_threshold(20_000, *gc.get_threshold()[1:])
+
+
 @contextmanager
 def without_garbage_collection() -> Iterator[None]:
     """Spare the collector's walks over millions of records that hold no cycles. Workers collect their own garbage."""

@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import yaml
-from torch.utils.data import DataLoader
+from lerobot.utils.collate import lerobot_collate_fn
+from torch.utils.data import DataLoader, default_collate
 
 from benchmarks.generated import repeat_dataset
 from lerobot_port import load
@@ -168,3 +169,27 @@ def test_nothing_stays_in_the_cache_of_a_server_that_tells_no_versions(server, t
     load(f"{server.url}/lab/toy")[0]
     gc.collect()
     assert not list((tmp_path / "cache/lerobot-port/fetched").iterdir())
+
+
+def looked_at(samples):
+    samples[0]["seen"] = samples[0][FRONT].shape
+    del samples[0]["seen"]
+    return default_collate(samples) | {"count": len(samples)}
+
+
+@pytest.mark.parametrize("collate_fn", [None, looked_at, list, lerobot_collate_fn])
+def test_workers_give_the_local_batches_whatever_collates_them(toy, server, collate_fn):
+    options = {"batch_size": 13, "num_workers": 1, "collate_fn": collate_fn, "timeout": 60}
+    loaders = (DataLoader(load(source, image_size=(96, 96)), **options) for source in ("s3://lab/toy", toy.root))
+    for ours, theirs in zip(*loaders, strict=True):
+        assert type(ours) is type(theirs)
+        for pair in zip(ours, theirs, strict=True) if collate_fn is list else [(ours, theirs)]:
+            assert_same(*pair)
+
+
+def test_a_failure_in_a_worker_reaches_the_trainer(server):
+    remote = load("s3://lab/toy")
+    remote[0]
+    server.fault = lambda path, headers: 404 if path.endswith(".mp4") else None
+    with pytest.raises(RuntimeError, match="There is no file at s3://lab/toy/videos"):
+        next(iter(DataLoader(remote, 4, num_workers=1, timeout=60)))

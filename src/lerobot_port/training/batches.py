@@ -5,9 +5,10 @@ import math
 import os
 import shutil
 import sys
+import threading
 import weakref
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cache
 from multiprocessing.reduction import ForkingPickler
 from typing import Any
@@ -17,7 +18,7 @@ import torch
 from numpy.typing import DTypeLike
 from torch.utils.data._utils.collate import collate, default_collate_fn_map
 
-from lerobot_port.allocator import keep_freed_memory
+from lerobot_port.allocator import collect_garbage_rarely, keep_freed_memory
 from lerobot_port.dataset import language
 from lerobot_port.episode import Array
 
@@ -49,21 +50,23 @@ class _Segment:
 _segments: list[_Segment] = []
 _whole_arrays: "weakref.WeakValueDictionary[int, Array]" = weakref.WeakValueDictionary()
 """What `_empty` gave, by address, for as long as any view of it lives."""
+_lending = threading.Lock()  # A pending batch is completed on another thread.
 os.register_at_fork(after_in_child=_segments.clear)
 
 
 def _empty(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     """Return an array that lies in shared memory if this is a DataLoader's worker and it is worth that."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    segment = _free_segment(size) if size >= _LEAST_SHARED and torch.utils.data.get_worker_info() else None
-    whole = segment.memory[_HEADER:].numpy() if segment else np.empty(size, np.uint8)
-    _whole_arrays[whole.ctypes.data] = whole
+    shared = size >= _LEAST_SHARED and torch.utils.data.get_worker_info()
+    with _lending if shared else nullcontext():
+        segment = _free_segment(size) if shared else None
+        whole = segment.memory[_HEADER:].numpy() if segment else np.empty(size, np.uint8)
+        _whole_arrays[whole.ctypes.data] = whole
     return whole.view(dtype).reshape(shape)
 
 
 def _free_segment(size: int) -> _Segment | None:
     """Return None if shared memory is short, as it is in a container. The batch then goes through the pipe."""
-    keep_freed_memory(1 << 30)  # The next batch needs just what this one frees.
     free = [each for each in _segments if each.is_free]
     segment = next((each for each in free if each.size == size), None)
     for spare in [each for each in free if each is not segment][:-_SPARE_SEGMENTS]:
@@ -85,6 +88,9 @@ class BatchImages:
     """The arrays that the images of a batch are decoded into, one for each camera."""
 
     def __init__(self, samples: int) -> None:
+        if torch.utils.data.get_worker_info():
+            keep_freed_memory(1 << 30)  # The next batch needs just what this one frees.
+            collect_garbage_rarely(os.getpid())
         self._samples = samples
         self._places: dict[tuple[object, ...], list[Array]] = {}
 

@@ -110,7 +110,7 @@ class Sampler(torch.utils.data.Sampler[int]):
 
     def seek(self, samples: int) -> None:
         """Go on after this many samples of this rank, counted over all epochs: steps × batch size."""
-        self._epoch, self._start = divmod(samples, len(self))
+        self._epoch, self._start = divmod(samples, max(len(self), 1))
 
     def state_dict(self) -> dict[str, int]:
         """Return the place after the last index. A DataLoader with workers reads ahead, so use `seek` there."""

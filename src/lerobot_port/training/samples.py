@@ -16,6 +16,7 @@ from lerobot_port.meaning.vectors import Feature
 from lerobot_port.training.anchors import Runs, find_runs
 from lerobot_port.training.assembly import Assembler, BegunSample
 from lerobot_port.training.batches import BatchImages, Sample
+from lerobot_port.training.pending import Pending
 from lerobot_port.training.plan import LoadedCamera, LoadPlan
 from lerobot_port.training.sampler import Sampler, shuffle_windows
 from lerobot_port.training.tables import Column, Tables
@@ -121,18 +122,31 @@ class RandomAccess(torch.utils.data.Dataset[Sample]):
         return self.num_frames
 
     def __getitem__(self, index: int) -> Sample:
-        return self.__getitems__([index])[0]
+        return next(self.samples([self._draw(index)]))
 
-    def __getitems__(self, indices: Sequence[int]) -> list[Sample]:
-        return list(self.samples([self._draw(index) for index in indices], BatchImages(len(indices))))
+    def __getitems__(self, indices: Sequence[int], then: Callable[[Sample], Sample] | None = None) -> list[Any]:
+        return self.batch([self._draw(index) for index in indices], then)
 
     def __iter__(self) -> Iterator[Sample]:
         for start in range(0, len(self), _ITERATED_AT_ONCE):
             yield from self.samples([self._draw(n) for n in range(start, min(start + _ITERATED_AT_ONCE, len(self)))])
 
-    def samples(self, draws: Sequence[Draw], images: BatchImages | None = None) -> Iterator[Sample]:
+    def samples(self, draws: Sequence[Draw]) -> Iterator[Sample]:
         for draw, begun in zip(draws, begin_samples(draws), strict=True):
-            yield self._completed(draw, begun.finish(images))
+            yield self._completed(draw, begun.finish())
+
+    def batch(self, draws: Sequence[Draw], then: Callable[[Sample], Sample] | None = None) -> list[Any]:
+        """Return samples whose images lie side by side. `then` is applied to each, once it is complete."""
+        images = BatchImages(len(draws))
+
+        def complete(draw: Draw, begun: BegunSample) -> Sample:
+            sample = self._completed(draw, begun.finish(images))
+            return then(sample) if then else sample
+
+        pairs = zip(draws, begin_samples(draws), strict=True)
+        if torch.utils.data.get_worker_info() and any(draw.source.waits_for_video for draw in draws):
+            return [Pending(partial(complete, *pair)) for pair in pairs]
+        return [complete(*pair) for pair in pairs]
 
     def set_epoch(self, epoch: int) -> None:
         """Make the indices of `shuffle=True` or a DistributedSampler stand for that epoch's draws, in workers too."""
@@ -159,6 +173,7 @@ class Samples(LoadedDataset, RandomAccess):
             from lerobot_port.training import fetching
 
             self._files = fetching.RemoteFiles(self.plan)
+        self.waits_for_video = bool(self.plan.videos) and not self.plan.dataset.location.local
         self.runs = runs or find_runs(self.plan)
         self.num_frames = len(self.runs)
         self.held_out: Samples | None = None

@@ -22,7 +22,7 @@ from lerobot_port.errors import OptionError
 from lerobot_port.files import Json
 from lerobot_port.names import ACTION, CAMERA_PREFIX, STATE, validity_column
 from lerobot_port.training.assembly import Assembler, Transform
-from lerobot_port.training.batches import BatchImages, Sample
+from lerobot_port.training.batches import Sample
 from lerobot_port.training.describing import sound_plan
 from lerobot_port.training.flags import REFUSED, REFUSED_FOR_RECIPES, DatasetFlags, refuse
 from lerobot_port.training.holdout import split_plan
@@ -79,15 +79,13 @@ class TrainerData(torch.utils.data.Dataset[Sample]):
         return len(self.only or self.data)
 
     def __getitem__(self, index: int) -> Sample:
-        return self.__getitems__([index])[0]
+        return Sample(self.__getitems__([index])[0])
 
-    def __getitems__(self, indices: Sequence[int]) -> list[Sample]:
+    def __getitems__(self, indices: Sequence[int]) -> Any:
         chosen: Sequence[Any] = [self.only[index] for index in indices] if self.only else indices
         if self.only and self.layout:
-            samples = self.data.samples([self.data.draw_of(*each) for each in chosen], BatchImages(len(chosen)))
-        else:
-            samples = self.data.__getitems__(chosen)
-        return list(map(self._with_lerobot_keys, samples))
+            return self.data.batch([self.data.draw_of(*each) for each in chosen], self._with_lerobot_keys)
+        return self.data.__getitems__(chosen, self._with_lerobot_keys)
 
     @property
     def lacks_dimensions(self) -> bool:
