@@ -21,9 +21,9 @@ from lerobot_port.source import (
     get_spec,
 )
 
+from ..copies import EpisodeCopy, read_copies
 from ..losses import Loss, ignoring_unreadable
 from ..records import LFS_POINTER, SEARCH_RULE, Intake, RecordSource, refuse_cameras, refuse_side_files, release_at
-from ..copies import EpisodeCopy, read_copies
 from .skeleton import FIELDS, INTRINSICS
 from .volumes import EpisodeFiles, TaskFolder, Volume, find_volumes, records_of
 

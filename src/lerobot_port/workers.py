@@ -82,6 +82,9 @@ def _serve(function: Callable[[Any], Any] | None, parent: Connection, steps: Any
     gc.freeze()  # A walk over what was inherited would copy its pages.
     gc.enable()
     keep_freed_memory(64 << 20)
+    if os.environ.get("OPENBLAS_NUM_THREADS") != "1":  # Idle BLAS threads would spin on the other workers' cores.
+        import_module("threadpoolctl").threadpool_limits(1, "blas")
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # SciPy loads a BLAS of its own, perhaps later.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     dumps = _pickler(forked=function is not None)
     function = parent.recv() if function is None else function

@@ -12,7 +12,6 @@ The export holds NAME/1.0.0/, with the one split `train`. A record has these key
 - `episode_metadata/` has `origin_episode_index` and `origin_frame_index`, and `success` if every outcome is known.
 """
 
-import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,6 +20,7 @@ from math import prod
 from pathlib import Path
 
 import numpy as np
+import simplejpeg
 
 from lerobot_port import names
 from lerobot_port.advice import some
@@ -210,14 +210,11 @@ def _images(dataset: Dataset, camera: str, episode: int, steps: range, rows: Col
     for start in range(0, len(steps), _FRAMES_AT_ONCE):
         batch = slice(start, start + _FRAMES_AT_ONCE)
         if footage:
-            yield from np.moveaxis(footage.frames(steps[batch], feature.image_size), 1, -1)
+            yield from (np.stack(planes, -1) for planes in footage.frames(steps[batch], feature.image_size))
         else:
             decoded = table_images(dataset.location, camera, feature, rows[camera][batch])
             yield from (resized(pixels, feature.image_size) for pixels in decoded)
 
 
 def _jpeg(pixels: Array) -> bytes:
-    from PIL import Image
-
-    Image.fromarray(np.ascontiguousarray(pixels)).save(file := io.BytesIO(), "JPEG", quality=JPEG_QUALITY)
-    return file.getvalue()
+    return bytes(simplejpeg.encode_jpeg(np.ascontiguousarray(pixels), JPEG_QUALITY, "RGB", "420"))
