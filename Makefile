@@ -17,7 +17,7 @@ demo: .venv/.installed
 	.venv/bin/lerobot-port demo demo-output
 
 test: .envs/main/.installed $(JUDGES) $(OVERLAYS)
-	$(MAIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(MAIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .envs/main/.installed
 	$(MAIN)/ruff check .

@@ -54,3 +54,11 @@ def samples():
     if not folder.is_dir():
         pytest.skip("../shared/samples is absent")
     return folder
+
+
+SLOWEST = ("test_judges.py", "test_tfds.py", "test_trainer.py", "test_resuming.py", "test_any_order.py")
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that no process is left alone with one at the end."""
+    items.sort(key=lambda item: item.path.name not in SLOWEST)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 
 import av
@@ -100,7 +100,7 @@ class _Replayer:
         key, source = _stored_key(self.dataset, camera), episode.cameras[camera]
         footage = Footage.of(entry.clips[key])
         if footage.format.codec == MJPEG and isinstance(source, Images):
-            files = source.files[start : start + entry.record.length]
+            files = list(islice(source.files, start, start + entry.record.length))
             pairs = zip(files, stored_packets(footage, range(entry.record.length)), strict=False)
             if len(files) < entry.record.length or any(is_jpeg(file) and file != bytes(ours) for file, ours in pairs):
                 return False

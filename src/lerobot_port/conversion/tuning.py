@@ -19,7 +19,7 @@ from lerobot_port import names
 from lerobot_port.conversion.parts import DRAFT, read_part
 from lerobot_port.conversion.plan import ConversionPlan, make_plan
 from lerobot_port.episode import Episode, Frames, Images, Video
-from lerobot_port.errors import DatasetError, SourceError
+from lerobot_port.errors import BadEpisode, DatasetError, SourceError
 from lerobot_port.video.codecs import MJPEG, Encoding, is_encoded_again
 from lerobot_port.video.jpeg import is_jpeg
 from lerobot_port.video.probe import ProbeFootage, best_tuning
@@ -102,13 +102,13 @@ def _probe(plan: ConversionPlan, task: tuple[list[str], bool]) -> Encodings | No
     first, episodes, found = _first_episodes(plan, cameras) if read else iter(()), [], {}
     if plan.options.video == "copy":
         unseen = set(cameras)
-        while unseen and (episode := next(first, None)):
+        while unseen and (episode := next(first, None)) is not None:
             episodes.append(episode)
-            unseen -= episode.cameras.keys()
-        if any(isinstance(frames, Video) for episode in episodes for frames in episode.cameras.values()):
+            unseen -= episode.keys()
+        if any(isinstance(each.frames, Video) for episode in episodes for each in episode.values()):
             return None
         for name in cameras:
-            kinds = [_has_jpeg(episode.cameras[name]) for episode in episodes if name in episode.cameras]
+            kinds = [_has_jpeg(episode[name].frames) for episode in episodes if name in episode]
             copied = (any(kinds) or not kinds) and not plan.images[name].swap_red_blue
             found[name] = _as_jpeg(plan, name) if copied else plan.encoding(name)
     by_size, known = defaultdict(list), replace(plan, encodings=found)
@@ -117,8 +117,7 @@ def _probe(plan: ConversionPlan, task: tuple[list[str], bool]) -> Encodings | No
             by_size[plan.images[name].stored].append(name)
     episodes += first if by_size else ()
     for size, alike in by_size.items():
-        seen = [(episode, name) for episode in episodes for name in alike if name in episode.cameras]
-        footage = [ProbeFootage(episode.cameras[name], episode.length, plan.images[name]) for episode, name in seen]
+        footage = [episode[name] for episode in episodes for name in alike if name in episode]
         if tuning := best_tuning(footage, plan.fps):
             found |= dict.fromkeys(alike, Encoding("h264", *size, plan.fps, tuning))
     return found
@@ -128,14 +127,19 @@ def _has_jpeg(frames: Frames) -> bool:
     return isinstance(frames, Images) and any(map(is_jpeg, frames.files))
 
 
-def _first_episodes(plan: ConversionPlan, cameras: Collection[str]) -> Iterator[Episode]:
+def _first_episodes(plan: ConversionPlan, cameras: Collection[str]) -> Iterator[dict[str, ProbeFootage]]:
+    """Yield the footage of each, by camera."""
     episodes = size = rejected = 0
     with suppress(SourceError):  # It may lie beyond --limit. If it does not, the conversion will meet it.
         for shard in filter(lambda shard: shard.count, plan.source.shards()):
             first = shard.cut(shard.start, min(shard.stop, shard.start + _MOST_EPISODES + _MOST_REJECTED))
             for item in plan.source.read(first, (), cameras):
                 if isinstance(item, Episode) and item.length:
-                    yield item
+                    footage = {}
+                    for name in filter(item.cameras.__contains__, cameras):
+                        with suppress(BadEpisode):
+                            footage[name] = ProbeFootage.of(item.cameras[name], item.length, plan.images[name])
+                    yield footage
                     episodes, size = episodes + 1, size + first.size // first.count
                 else:
                     rejected += 1

@@ -31,6 +31,7 @@ _PAIR = slice(2, 4)  # Every second frame of LeRobot's is a keyframe, so two fra
 _WINDOW = (480, 640)  # Larger frames are sampled through a window of this height and width.
 _PIXELS, _FEWEST_CLIPS, _MOST_CLIPS = 350_000, 4, 16
 _MOST_SKIPPED_PIXELS = 8_000_000  # What may be decoded only to reach a clip's start.
+_KEPT_FILES, _KEPT_ARRAYS = 240, 30
 # The tools and the frames from one keyframe to the next, from the quickest to load to the slowest.
 _LADDER = {"small": (2, 3, 4, 6, 8), "medium": (6, 8, 12), "large": (12, 16)}
 _TRIED = (21, 25)  # The other quantisers are found along the line through these two.
@@ -48,6 +49,17 @@ class ProbeFootage:
     frames: Frames
     length: int
     target: FrameFormat
+
+    @classmethod
+    def of(cls, frames: Frames, length: int, target: FrameFormat) -> "ProbeFootage":
+        """Take a stretch of frames that are read lazily, since their file closes when the next episode is asked for."""
+        rows = frames.files if isinstance(frames, Images) else frames.array if isinstance(frames, Pixels) else []
+        if isinstance(rows, list | np.ndarray):
+            return cls(frames, length, target)
+        count = min(length, _KEPT_FILES if isinstance(frames, Images) else _KEPT_ARRAYS)
+        start = min((length - count) // 2, 4 * _MOST_SKIPPED_PIXELS // (target.height * target.width)) & ~1
+        kept: list[Any] = list(islice(rows, start, start + count))
+        return cls(type(frames)(kept), len(kept), target)  # type: ignore[call-arg, arg-type, unused-ignore]
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +119,7 @@ def _read(frames: Frames, length: int, target: FrameFormat, start: int) -> tuple
         return [reader.conform(each, frames.left_half) for each in islice(decoded, skipped, skipped + _CLIP_STEPS)], []
     as_they_are = target == FrameFormat(*target.stored)
     if isinstance(frames, Pixels):
-        start = start if isinstance(frames.array, np.ndarray) else min(start, 4 * reach)
-        arrays = list(islice(frames.array, start, start + _CLIP_STEPS))
+        arrays = list(frames.array[start : start + _CLIP_STEPS])
         return list(reader.frames(Pixels(arrays), min(length, _CLIP_STEPS))), arrays if as_they_are else []
     from PIL import Image
 

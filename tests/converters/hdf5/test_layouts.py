@@ -1,5 +1,6 @@
 """The generic HDF5 reader, on synthetic files."""
 
+import re
 import tracemalloc
 
 import h5py
@@ -9,6 +10,7 @@ import pytest
 import lerobot_port
 from lerobot_port.conversion.opening import open_source
 from lerobot_port.conversion.options import ConvertOptions
+from lerobot_port.conversion.tuning import formats_used
 from lerobot_port.errors import PortError
 from lerobot_port.source import BadEpisode, Episode, Images, OptionError, Rejected, SourceError
 from tests.support import formats
@@ -184,3 +186,20 @@ def test_a_damaged_file_gives_episodes_or_a_clear_error(tmp_path):
             assert isinstance(error, PortError)
             refused += 1
     assert refused
+
+
+@pytest.mark.parametrize(("jpeg", "video"), [(False, None), (True, None), (True, "copy")])
+def test_images_in_several_files_are_probed_or_copied_and_verify(tmp_path, jpeg, video):
+    """A file is closed by the time that the next is read, and its rows can be neither sliced nor read later."""
+    (tmp_path / "spec.yaml").write_text(OWN_SPEC)
+    for number in range(5):
+        frames = np.random.default_rng(number).integers(0, 255, (12, 8, 8, 3), np.uint8).repeat(8, 1).repeat(8, 2)
+        if jpeg:
+            files = formats.jpegs(frames)
+            frames = np.array([np.frombuffer(file.ljust(max(map(len, files)), b"\0"), np.uint8) for file in files])
+        arrays = {"/target": numbers(7, number, 12), "/images/front": frames, "@goal": "stack", "@ok": True}
+        write(tmp_path / f"src/{number}.h5", {f"runs/run_0{name}": value for name, value in arrays.items()})
+    lerobot_port.convert(tmp_path / "src", out := tmp_path / "out", spec=tmp_path / "spec.yaml", video=video)
+    (format,) = formats_used(out, out / "no parts").values()
+    assert re.search("^mjpeg" if video else r"-[a-z]+\.\d+\.\d+$", format)
+    assert lerobot_port.verify(out, source=tmp_path / "src")["replayed"] == 5
