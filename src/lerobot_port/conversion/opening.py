@@ -34,8 +34,12 @@ def amended(spec: Spec, options: ConvertOptions) -> Spec:
     return spec
 
 
-def open_source(src: PathLike | Spec | Source, options: ConvertOptions) -> Source:
-    source = replace(src, spec=amended(src.spec, options)) if isinstance(src, Source) else _detect(src, options)
+def open_source(src: PathLike | Spec | Source, options: ConvertOptions, stored: Spec | None = None) -> Source:
+    """`stored` is the spec of an earlier conversion, which says again where its user's file said that things lie."""
+    if isinstance(src, Source):
+        source = replace(src, spec=amended(src.spec, options))
+    else:
+        source = _detect(src, options, stored)
     source = replace(source, release=source.release or "stated by the user") if options.release else source
     return _with_licence(source, options, stated_licence(options.licence)) if options.licence else source
 
@@ -59,8 +63,14 @@ def _recognises(converter: Converter, location: Location) -> bool:
         return True
 
 
+def _overlaid(found: Spec, stored: Spec) -> Spec:
+    """Keys that a later release has added to a section stay."""
+    sections = {key: own for key, own in stored.document.items() if isinstance(own, dict) and "value" not in own}
+    return Spec(found.document | {key: found.document.get(key, {}) | own for key, own in sections.items()})
+
+
 @guessing()
-def _detect(src: PathLike | Spec, options: ConvertOptions) -> Source:
+def _detect(src: PathLike | Spec, options: ConvertOptions, stored: Spec | None) -> Source:
     named = catalogue_entry(src)
     if named and not named.location:
         raise SourceError(
@@ -72,7 +82,7 @@ def _detect(src: PathLike | Spec, options: ConvertOptions) -> Source:
     request = Request(
         options.split,
         named.id if named else None,
-        lambda spec: amended(spec, options),
+        lambda spec: _overlaid(spec, stored) if stored else amended(spec, options),
         options.joined,
         as_names(options.cameras) != ["none"],
         options.skip_damaged,

@@ -133,7 +133,7 @@ def replay(dataset: Dataset, src: PathLike | Source, workers: int | None, join: 
         skip_damaged=True,  # Only the episodes that were kept are read.
         join=join,
     )
-    source = replace(open_source(src, chosen), spec=spec)
+    source = replace(open_source(src, chosen, spec), spec=spec)
     if lacking := [name for name in transform.fields if name not in source.fields]:
         raise OptionError(
             f"{source.location} lacks {lacking[0]}, which {dataset.root} holds.",
