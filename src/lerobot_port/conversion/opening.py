@@ -36,10 +36,7 @@ def amended(spec: Spec, options: ConvertOptions) -> Spec:
 
 def open_source(src: PathLike | Spec | Source, options: ConvertOptions, stored: Spec | None = None) -> Source:
     """`stored` is the spec of an earlier conversion, which says again where its user's file said that things lie."""
-    if isinstance(src, Source):
-        source = replace(src, spec=amended(src.spec, options))
-    else:
-        source = _detect(src, options, stored)
+    source = replace(src, spec=amended(src.spec, options)) if isinstance(src, Source) else _detect(src, options, stored)
     source = replace(source, release=source.release or "stated by the user") if options.release else source
     return _with_licence(source, options, stated_licence(options.licence)) if options.licence else source
 
