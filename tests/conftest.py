@@ -1,6 +1,7 @@
 """Keeps every test off the network and out of the user's caches, and provides the shared fixtures."""
 
 import atexit
+import logging
 import os
 import shutil
 import tempfile
@@ -45,6 +46,12 @@ def wide_screen():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("COLUMNS", "10000")
         yield
+
+
+@pytest.fixture(autouse=True)
+def usual_log_level():
+    """LeRobot's trainer lowers it for the whole process."""
+    logging.getLogger().setLevel(logging.WARNING)
 
 
 @pytest.fixture(scope="session")
